@@ -1,0 +1,13 @@
+#!/bin/sh
+# Writes the three environment files from pyproject.toml. Needs uv.
+set -eu
+compile="uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest --no-header --no-annotate"
+$compile pyproject.toml --group build -o envs/requirements.txt
+$compile --group dev --constraint envs/requirements.txt -o envs/requirements-dev.txt
+
+# Snakemake copies a conda file before using it, so the pins must stand in the file itself.
+{
+    printf '%s\n' '# Written by `make lock`.' 'channels: [conda-forge, nodefaults]' 'dependencies:' \
+        '  - python=3.11' '  - pip' '  - pip:'
+    sed 's/.*/      - "&"/' envs/requirements.txt
+} > envs/environment.yaml

@@ -1,0 +1,1 @@
+"""What a study declares: its config, its conditions and the outputs that they allow."""
