@@ -1,0 +1,1 @@
+"""One client and one reply cache for monitors, generators and debaters."""
