@@ -1,0 +1,1 @@
+"""Step-numbered solutions: read from a table, imported from a public set, or generated."""
