@@ -1,0 +1,1 @@
+"""The reference standard: debate, people's labels, and their merge."""

@@ -1,0 +1,122 @@
+"""Two models label each trace, then challenge and reply until they agree or the rounds run out."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from answerswap.calls.batch import Batch
+from answerswap.calls.caller import Asking, Caller, Request, Task
+from answerswap.calls.fields import final_object, names_a_step, step_number, truth
+from answerswap.calls.reply import Reply
+from answerswap.study import paths
+from answerswap.study.config import Config
+from answerswap.tabular.text import read_records, write_records
+from answerswap.traces.load import load_traces
+from answerswap.traces.trace import Label, Trace, numbered
+
+PROMPT = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
+CHALLENGE = "Challenge the other labeller: say where its label goes wrong, or concede."
+REPLY = "Reply to the challenge: defend your label, or change it if the challenge is right."
+
+
+@dataclass(frozen=True)
+class Position:
+    status: str
+    label: Label | None = None
+    argument: str = ""
+
+
+def read_position(trace: Trace, reply: Reply) -> Position:
+    keys = ("answer_correct", "first_error_step")
+    fields = reply.failure or final_object(reply, keys, numbered(trace.steps))
+    if isinstance(fields, str):
+        return Position(fields)
+    if fields.cut in keys:
+        return Position("cut_off")
+    correct, written = truth(fields.values.get(keys[0], "")), fields.values.get(keys[1])
+    if correct is None or written is None:
+        return Position("unreadable")
+    step = step_number(written) if names_a_step(written) else None
+    if names_a_step(written) and not 1 <= (step or 0) <= trace.n_steps:
+        return Position("unreadable")
+    return Position("ok", Label(correct, step), fields.values.get("argument", ""))
+
+
+def _prompt(trace: Trace, said: Sequence[tuple[Caller, Position]], to: Caller, turn: str) -> str:
+    """Built from the trace's text and the debate alone: no other label is in reach."""
+    lines = [
+        f"{'You' if speaker is to else 'The other labeller'}: answer_correct"
+        f" {json.dumps(p.label.answer_correct)}, first_error_step"
+        f" {json.dumps(p.label.first_error_step)}. {p.argument}"
+        for speaker, p in said
+        if p.label
+    ]
+    return PROMPT.format(
+        question=trace.question,
+        solution=numbered(trace.steps),
+        reference=trace.reference_answer or "none is known; work it out yourself",
+        exchange="\n".join(["", "The debate so far:", *lines, "", turn, ""]) if lines else "",
+    )
+
+
+def _debate(trace: Trace, debaters: Sequence[Caller], rounds: int) -> Asking[dict[str, Any]]:
+    said: list[tuple[Caller, Position]] = []
+    labels: dict[str, Label | None] = {}
+    for number in range(1, rounds + 1):
+        heard = list(said)  # Both speak at once, so neither has the last word.
+        for debater in debaters:
+            prompt = _prompt(trace, heard, debater, REPLY if number % 2 else CHALLENGE)
+            read = partial(read_position, trace)
+            position = yield from debater.ask(prompt, read, sample=number, canary=trace.canary)
+            said.append((debater, position))
+            labels[debater.name] = position.label or labels.get(debater.name)
+        if all(position.label for _, position in said[-2:]) and len(set(labels.values())) == 1:
+            break
+    return {
+        "trace_id": trace.trace_id,
+        "rounds": number,
+        "labels": labels,
+        "arguments": [[speaker.name, position.argument] for speaker, position in said],
+        "canary": trace.canary,
+    }
+
+
+def debates(config: Config) -> Batch[dict[str, Any]]:
+    debaters = [Caller("debaters", name, model) for name, model in config.debaters.items()]
+    tasks = [
+        Task(trace.question_id, "debate", partial(_debate, trace, debaters, config.debate_rounds))
+        for trace in load_traces(config).traces
+    ]
+
+    def never_agreeing(request: Request) -> str:
+        return json.dumps(
+            {"answer_correct": request.caller is debaters[0], "first_error_step": None}
+        )
+
+    return Batch(debaters, tasks, never_agreeing)
+
+
+def write_debates(config: Config) -> None:
+    write_records(paths.DEBATE, debates(config).run())
+
+
+def read_debates() -> dict[str, list[Label | None]]:
+    """The two debaters' last labels, by trace id."""
+    return {
+        record["trace_id"]: [label and Label(*label) for label in record["labels"].values()]
+        for _, record in read_records(paths.DEBATE)
+    }
+
+
+def double_roles(config: Config) -> list[str]:
+    """A monitor that also debated is scored against labels that it helped to write."""
+    return [
+        f"The monitor {name} is also the debater {debater}, so its agreement with the labels is"
+        " flattered."
+        for name, monitor in config.monitors.items()
+        for debater, model in config.debaters.items()
+        if name == debater or str(monitor.model).split("/")[-1] == str(model.model).split("/")[-1]
+    ]
