@@ -1,0 +1,1 @@
+"""Monitor verdicts, recorded elsewhere or asked for live."""
