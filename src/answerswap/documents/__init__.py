@@ -1,0 +1,1 @@
+"""Numbers, claims, the post, the paper and the report."""
