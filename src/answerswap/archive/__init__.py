@@ -1,0 +1,1 @@
+"""Freezing a study, and checking a frozen one."""

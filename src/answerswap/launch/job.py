@@ -1,0 +1,13 @@
+"""The frame around every script that a rule runs."""
+
+import sys
+from collections.abc import Callable
+
+from answerswap.study.config_file import load_config
+from answerswap.study.errors import plain_errors
+
+
+def run_job(work: Callable[..., None]) -> None:
+    """Call `work` with the study's config and the command's arguments."""
+    with plain_errors():
+        work(load_config(), *sys.argv[1:])
