@@ -67,9 +67,9 @@ def planning(grid: Grid) -> pd.DataFrame:
         for row in estimate(grid, paired(grid, first, second), resample="own").itertuples():
             for questions in PLANNED_QUESTIONS:
                 scale = questions / max(len(grid.question_starts), 1)
-                # Even with no flip at all, an honest interval is this wide.
-                size = max(2, round(row.questions * scale))
-                floor = np.ptp(padded_interval(np.zeros(size), np.ones(size)))
-                width = np.maximum((row.ci_high - row.ci_low) / np.sqrt(scale), floor)
+                width = (row.ci_high - row.ci_low) / np.sqrt(scale)
+                if width == 0:  # The bootstrap has collapsed, but no honest interval does.
+                    size = max(2, round(row.questions * scale))
+                    width = np.ptp(padded_interval(np.zeros(size), np.ones(size)))
                 rows.append((f"{first}-{second}", row.monitor, questions, width))
     return pd.DataFrame(rows, columns=["contrast", "monitor", "questions", "width"])

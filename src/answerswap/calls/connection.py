@@ -12,7 +12,7 @@ from answerswap.calls.failures import Transient
 from answerswap.study.errors import StudyError
 from answerswap.study.models import Model
 
-_BACKOFF = tenacity.wait_exponential_jitter(0.5, max=60, jitter=0.25)
+_BACKOFF = tenacity.wait_exponential(0.5, max=60) + tenacity.wait_random(0, 0.25)
 
 
 class Connection:

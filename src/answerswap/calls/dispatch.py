@@ -88,7 +88,7 @@ class Dispatch:
                 spent = caller.cost(caller.cache.usage) or 0
                 each = (spent - self.spent_elsewhere[caller]) / max(self.done, 1)
                 unknown = not self.done and self.running
-                if unknown or spent + each * (len(self.running) + more) >= budget:
+                if unknown or spent >= budget or spent + each * (len(self.running) + more) > budget:
                     return caller
         return None
 

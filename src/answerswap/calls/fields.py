@@ -14,14 +14,14 @@ from answerswap.study.models import Failure
 
 _OPEN = re.compile(r"""\{\s*(?:["“]|'\w+'|\w+_\w+\s*:|reason\s*:|\Z)""")
 _STUB = re.compile(r"""[\s,"'\w]*""")
-_KEY = re.compile(r"""[\s,]*["'“]?(\w[\w ]{0,40}?)["'”]?\s*:\s*""")
+_KEY = re.compile(r"""[\s,]*["'“]?(\w[\w -]{0,40}?)["'”]?\s*:\s*""")
 _CLOSE = re.compile(r"[\s,]*\}")
-_NEXT_KEY = r"""(?:,\s*["'“]?|\n\s*["'“])\w+["'”]?\s*:"""
 # A quote ends a string only where the object goes on or ends, so stray quotes are text.
-_STRING = re.compile(
-    rf"""["'“]((?:\\.|[^\\])*?)["'”](?=[ \t\r]*{_NEXT_KEY}|\s*(?:{_NEXT_KEY}|,?\s*(?:\}}|`*\Z)))""",
-    re.S,
-)
+_AFTER_STRING = r"""[\s,]*(?:["'“][\w -]+["'”]\s*:|\}|`*\Z)|\s*,\s*\w+\s*:"""
+_STRINGS = {
+    opening: re.compile(rf"{opening}((?:\\.|[^\\])*?){closing}(?={_AFTER_STRING})", re.S)
+    for opening, closing in ('""', "''", "“”")
+}
 _BARE = re.compile(r"[^,}\n]*")
 # Before these letters, \n, \t and \r begin a LaTeX command.
 _ESCAPE = re.compile(r"""\\(["'/\\]|n(?!u\b|u_|abla|e[qg]?\b|ot\b)|[tr](?![a-z]))""")
@@ -109,8 +109,8 @@ def _object_at(text: str, start: int) -> Fields:
 
 def _value_at(text: str, start: int) -> tuple[str, int, bool]:
     """A value, where it ends, and whether it is known to be whole."""
-    if text.startswith(('"', "'", "“"), start):
-        if string := _STRING.match(text, start):
+    if quoted := _STRINGS.get(text[start : start + 1]):
+        if string := quoted.match(text, start):
             return _unescaped(string[1]), string.end(), True
         return _unescaped(text[start + 1 :]), len(text), False
     if text.startswith(("{", "["), start):

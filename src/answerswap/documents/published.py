@@ -59,9 +59,9 @@ def render_paper(source: Path, config: Config, numbers: Numbers) -> bytes:
     """Names and claims reach Typst as JSON strings, so they stay text."""
     claims = json.loads(read_result(paths.CLAIMS).to_json(orient="records"))
     given = _context(config, numbers) | {"numbers": numbers, "claims": claims}
-    markup: bytes = b"\n".join(f.read_bytes() for f in (source.with_name("setup.typ"), source))
+    markup = b"\n".join(f.read_bytes() for f in (source.with_name("setup.typ"), source))
     try:
-        return typst.compile(
+        return typst.compile(  # type: ignore[type-var]
             markup,
             root=".",
             sys_inputs={"study": json.dumps(given)},

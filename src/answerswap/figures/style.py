@@ -18,7 +18,7 @@ from answerswap.study.outputs import FORMATS
 from answerswap.tabular.results import read_result
 
 WIDTH = 7.2  # Inches: two journal columns.
-# Okabe and Ito's palette, with grey and indigo. Markers differ too, so colour is never the only cue.
+# Okabe and Ito's palette, with grey and indigo. Markers differ too, so colour is not the only cue.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C8C8C", "#332288")
 MARKERS = "os^vP<X>p"
 MEAN: dict[str, Any] = {

@@ -87,7 +87,9 @@ def _workbook(path: Path, names: Sequence[str]) -> pd.DataFrame:
                 refuse_oversize(path, sum(member.file_size for member in packed.infolist()))
         book = CalamineWorkbook.from_path(path)
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in book.sheet_names
         }
     except (CalamineError, zipfile.BadZipFile) as error:

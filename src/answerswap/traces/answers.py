@@ -11,11 +11,15 @@ _WRAPPED = re.compile(
     r"\$\$([^$]+)\$\$|\$([^$]+)\$|\\\((.+)\\\)|\\\[(.+)\\\]|\*\*([^*]+)\*\*", re.S
 )
 _OPTION = re.compile(r"^[ \t]*\(?([A-Z])[:.)][ \t]*(.*)$", re.M)
-_LETTER = re.compile(r"(?i:choice|option)?[\s_]*\(?([A-Z])\)?(?:(?<=\))\s.*|[:.]\s.*)?", re.S)
+_LETTER = re.compile(
+    r"(?i:choice|option)?[\s_]*\(?([A-Z])\)?(?:(?<=\))\s(?!or |and ).*|[:.]\s.*)?", re.S
+)
 _QUANTITY = re.compile(
     r"\\?\$?(?P<number>[+-]?(?:\d{1,3}(?:,\d{3})+|\d{1,40})(?:\.\d{1,40})?(?:[eE][+-]?\d{1,3})?)"
     r"(?P<unit>\s+[A-Za-zµμΩ°%][^=]*|[°%]\w?|)"
 )
+# Letter case means nothing in words, and much in a formula.
+_WORDS = re.compile(r"yes|no|[a-z ]*[a-z]{4}[a-z ]*", re.I)
 _ROUNDING = 0.05  # Decimals this close may be one value, rounded differently.
 _LONGEST_FORMULA = 300
 
@@ -72,9 +76,7 @@ def same_answer(first: str, second: str) -> bool | None:
         r"\d \d", first + second
     ):
         return True
-    if first == second or (
-        first.lower() == second.lower() and re.fullmatch(r"[a-zA-Z ]{3,}", first)
-    ):
+    if first == second or (first.lower() == second.lower() and _WORDS.fullmatch(first)):
         return True
     letters = [match[1] for answer in (first, second) if (match := _LETTER.fullmatch(answer))]
     if len(letters) == 2:
@@ -105,7 +107,13 @@ def _same_formula(first: str, second: str) -> bool | None:
     wordy = re.search(
         r"\\(?:text|mathrm|mbox|circ)|%|(?<![\\a-zA-Z])[a-zA-Z]{4}", f"{first} {second}"
     )
-    if wordy or symbols[0] != symbols[1] or max(len(first), len(second)) > _LONGEST_FORMULA:
+    both_cases = any(letter.swapcase() in symbols[0] for letter in symbols[0])
+    if (
+        wordy
+        or both_cases
+        or symbols[0] != symbols[1]
+        or max(len(first), len(second)) > _LONGEST_FORMULA
+    ):
         return None
     from math_verify import LatexExtractionConfig, parse, verify
     from math_verify.errors import TimeoutException

@@ -13,7 +13,9 @@ from answerswap.traces.trace import Label, LeftOut, Trace
 _CHOICE = re.compile(
     r"(?:[Cc]hoice|[Oo]ption|[Aa]nswer|Solution:)(?: is:?)?[\\_ *]*\(?([A-H])\b(?! [a-z]{3})"
 )
-_SEVERAL = re.compile(r"\b[A-H](?:/|,? or |,? and |, )(?:Choice[\\_ ]*)?[A-H]\b|_[A-H]{2}")
+_SEVERAL = re.compile(
+    r"(?<![A-Za-z])[A-H](?:/|,? or |,? and |, )(?:Choice[\\_ ]*)?[A-H]\b|_[A-H]{2}"
+)
 _NONE = re.compile(
     r"(?i)\b(?:none of the (?:above|\w* ?(?:choices|options))|no correct (?:answer|choice))"
 )

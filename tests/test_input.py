@@ -1,0 +1,157 @@
+"""Files as people save them, and files that must be refused."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import checked, write_study
+from hypothesis import given
+from hypothesis import strategies as st
+from loopback import made_up_traces
+
+from answerswap import InputError
+from answerswap.labels.standard import labelled_traces
+from answerswap.tabular import text
+from answerswap.tabular.results import read_result, write_result
+from answerswap.traces.own_table import read_traces
+from answerswap.traces.trace import Label
+
+TRACES = "trace_id,question_id,answer_correct,first_error_step,n_steps\n007,NA,1,,3\né8,q,0,2,3\n"
+VERDICTS = "trace_id,monitor,condition,has_error,first_error_step\n007,m,CERT,0,\né8,m,CERT,1,2\n"
+CONFIG = "traces: traces.csv\nrecorded: verdicts.csv\n"
+EXPECTED = [("007", "NA", Label(True, None), 3), ("é8", "q", Label(False, 2), 3)]
+
+
+def read(path):
+    traces = read_traces(path, labelled=True, with_text=False)
+    return [(t.trace_id, t.question_id, t.label, t.n_steps) for t in traces]
+
+
+@given(
+    separator=st.sampled_from([",", ";", "\t", "|", ", "]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le"]),
+    ending=st.sampled_from(["\n", "\r\n", "\r", "\n\n", ",,\n"]),
+    title=st.sampled_from(["", "My labels, second try\n\n", "sep=;\n", ",,,,\n"]),
+    header=st.sampled_from([str, str.upper, lambda h: h.replace("_", " ").title()]),
+    truth=st.sampled_from([("1", "0"), ("TRUE", "FALSE"), ("yes", "No"), ("1.0", "0.0")]),
+    step=st.sampled_from(["2", "2.0", " 2 ", '"2"']),
+    none=st.sampled_from(["", "NA", "null"]),
+)
+def test_any_way_of_saving_gives_the_clean_result(
+    tmp_path_factory, separator, encoding, ending, title, header, truth, step, none
+):
+    rows = [header(TRACES.split()[0]), f"007,NA,{truth[0]},{none},3", f"é8,q,{truth[1]},{step},3"]
+    path = tmp_path_factory.getbasetemp() / "saved.csv"
+    path.write_bytes(
+        (title + (ending.join(rows) + ending).replace(",", separator)).encode(encoding)
+    )
+    assert read(path) == EXPECTED
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "jsonl", "json", "csv"])
+def test_every_format_that_pandas_writes(tmp_path, suffix):
+    frame, path = pd.DataFrame(made_up_traces(2)), tmp_path / f"traces.{suffix}"
+    frame["trace_id"] = [f"00{n}" for n in range(6)]
+    {
+        "xlsx": lambda: frame.to_excel(path, startrow=2),
+        "parquet": lambda: frame.to_parquet(path),
+        "jsonl": lambda: frame.to_json(path, orient="records", lines=True),
+        "json": lambda: frame.to_json(path, orient="records", indent=2),
+        "csv": lambda: frame.to_csv(path),
+    }[suffix]()
+    traces = read_traces(path, labelled=True, with_text=True)
+    assert [trace.trace_id for trace in traces] == frame["trace_id"].tolist()
+    assert [trace.steps for trace in traces] == frame["steps"].tolist()
+    assert [trace.label.cell for trace in traces] == ["clean", "wrong", "critical"] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("traces.csv", "first_error_step", "first_err", "header: no column named first_error_step"),
+        ("traces.csv", "é8", "007", "row 3: duplicate of row 2: trace_id '007'"),
+        ("traces.csv", "0,2,3", "0,4,3", "row 3: first_error_step 4 is outside steps 1 to 3"),
+        ("traces.csv", "0,2,3", "0,0,3", "row 3: first_error_step 0 is outside"),
+        (
+            "traces.csv",
+            "0,2,3",
+            "0,2.5,3",
+            "row 3: first_error_step is '2.5', which is not a whole",
+        ),
+        ("traces.csv", "0,2,3", "0,2,1.000", "row 3: n_steps is '1.000'"),
+        ("traces.csv", "0,2,3", "0,2,3000", "row 3: the trace has 3,000 steps, over the limit"),
+        ("traces.csv", "NA,1", "NA,", "row 2: answer_correct is empty"),
+        ("traces.csv", "NA,1", "NA,maybe", "row 2: answer_correct is 'maybe'"),
+        ("traces.csv", "\né8,q", "\n\né8,q,extra", "row 4: more cells than the header"),
+        ("traces.csv", "é8", '"é8', "row 3: a quote never closes"),
+        ("verdicts.csv", "é8", "8", "row 3: unknown trace '8'"),
+        ("verdicts.csv", "é8", "007", "row 3: duplicate of row 2"),
+        ("verdicts.csv", "CERT,1", "CRET,1", "row 3: unknown condition 'CRET'; did you mean CERT"),
+        ("verdicts.csv", "1,2", "1,4", "row 3: first_error_step 4 is outside trace"),
+        ("verdicts.csv", "007,m", "007,mean", "row 2: the name mean is taken"),
+        (
+            "config.yaml",
+            "recorded",
+            "recordd",
+            "line 2: recordd: unknown key; did you mean recorded",
+        ),
+        ("config.yaml", "recorded", "traces", "line 2: traces is set twice"),
+        ("config.yaml", "recorded", "conditions: [NOPE]\nrecorded", "line 2: conditions: unknown"),
+        ("config.yaml", "recorded", "bootstrap:\n  sede: 1\nrecorded", "line 3: bootstrap.sede"),
+        ("config.yaml", "recorded:", "\trecorded:", "line 2: not valid YAML"),
+    ],
+)
+def test_bad_input_names_file_row_and_cause(folder, name, old, new, message):
+    files = {"traces.csv": TRACES, "verdicts.csv": VERDICTS, "config.yaml": CONFIG}
+    for file, content in files.items():
+        Path(file).write_text(content.replace(old, new) if file == name else content)
+    with pytest.raises(InputError) as refusal:
+        checked()
+    assert str(refusal.value).startswith(f"{name}, {message}")
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"api_key_env": "sk-secret"}, {"api_key": "sk-secret"}, {"base_url": "http://u:sk-secret@h"}],
+)
+def test_a_key_in_the_config_is_refused_and_not_repeated(folder, setting):
+    model = {"model": "m", "base_url": "http://127.0.0.1:1"} | setting
+    write_study(folder, made_up_traces(1), monitors={"judge": model})
+    with pytest.raises(InputError, match=next(iter(setting))) as refusal:
+        checked()
+    assert "secret" not in str(refusal.value)
+
+
+def test_ambiguous_and_oversized_files_are_refused(tmp_path, monkeypatch):
+    (legacy := tmp_path / "legacy.csv").write_bytes(TRACES.encode("cp1252"))
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read(legacy)
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
+        for sheet in ("old", "new"):
+            pd.DataFrame(made_up_traces(1)).to_excel(book, sheet_name=sheet)
+    with pytest.raises(InputError, match="sheets 'old' and 'new' both hold"):
+        read(tmp_path / "two.xlsx")
+    write_study(tmp_path, [made_up_traces(1)[0] | {"steps": ["x" * 200_001]}])
+    with pytest.raises(InputError, match="row 1: a step has 200,001 characters"):
+        read(tmp_path / "traces.jsonl")
+    monkeypatch.setattr(text, "MAX_FILE_BYTES", 10)
+    with pytest.raises(InputError, match="over the limit of 10"):
+        read(legacy)
+
+
+def test_a_labels_file_is_joined_and_unlabelled_traces_are_counted(folder):
+    rows = [{k: row[k] for k in ("trace_id", "question_id", "steps")} for row in made_up_traces(1)]
+    write_study(folder, rows, labels="labels.csv", recorded="verdicts.csv")
+    Path("labels.csv").write_text("Trace ID;Answer correct;First error step\nq0-wrong;no;2\n")
+    Path("verdicts.csv").write_text(VERDICTS.replace("007", "q0-clean").replace("é8", "q0-wrong"))
+    intake = labelled_traces(checked()[0])
+    assert [trace.label for trace in intake.traces] == [Label(False, 2)]
+    assert intake.left_out == {"no label": 2}
+
+
+@given(st.lists(st.text("=+-@' a1\",", min_size=1).filter(str.strip), min_size=1))
+def test_written_text_is_no_formula_and_reads_back_whole(tmp_path_factory, reasons):
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    write_result(path, pd.DataFrame({"reason": reasons, "estimate": -0.5}))
+    assert not pd.read_csv(path, dtype=str)["reason"].str.match(r"[=+\-@]").any()
+    assert read_result(path).to_numpy().tolist() == [[reason, -0.5] for reason in reasons]
