@@ -183,6 +183,7 @@ def test_with_no_flip_the_padded_interval_is_about_as_wide_as_an_exact_one(quest
         ("2" * 60, "no effect"),
         ("2" * 60 + "x" * 20, "too few questions"),
         ("2." * 20, "effect"),
+        ("2" * 380 + "." * 20, "small effect"),
     ],
 )
 def test_what_may_be_said(cmatch, finding):

@@ -30,26 +30,25 @@ def monitor_findings(grid: Grid, first: str, second: str) -> pd.DataFrame:
     p_holm = holm(p)
 
     enough = frame["questions"].to_numpy() >= MIN_QUESTIONS
-    holds = np.array([_bootstrap_holds(*monitor) for monitor in sums], bool)
-    low, high = np.where(holds[:, None], frame[["ci_low", "ci_high"]], padded).T
-    moved = enough & (p_holm < 0.05) & ((low > 0) | (high < 0))
-    # "No effect" must also survive the missing verdicts.
+    # Lying within the margin must also survive the missing verdicts.
     bounds = [mean_of(grid, *extreme)[:-1] for extreme in extremes(grid, first, second)]
-    still = enough & ~moved & (np.abs([*padded.T, *bounds]) < grid.settings.margin).all(axis=0)
-    low, high = np.where(still, padded.T, (low, high))
+    within = enough & (np.abs([*padded.T, *bounds]) < grid.settings.margin).all(axis=0)
+    bootstrapped = ~within & np.array([_bootstrap_holds(*monitor) for monitor in sums], bool)
+    low, high = np.where(bootstrapped[:, None], frame[["ci_low", "ci_high"]], padded).T
+    moved = enough & (p_holm < 0.05) & ((low > 0) | (high < 0))
 
     retest = paired(grid, "RETEST", "CERT")
     return frame.assign(
         ci_low=low,
         ci_high=high,
-        interval=np.where(holds & ~still, "bootstrap", "padded"),
+        interval=np.where(bootstrapped, "bootstrap", "padded"),
         p=p,
         p_holm=p_holm,
         flipped=mean_of(grid, difference != 0, both)[:-1],
         retest_flipped=mean_of(grid, retest.value != 0, retest.among & both)[:-1],
         finding=np.select(
-            [frame["n"] == 0, moved & (low > 0), moved, still],
-            ["no data", "effect", "reverse effect", "no effect"],
+            [frame["n"] == 0, within & moved, within, moved & (low > 0), moved],
+            ["no data", "small effect", "no effect", "effect", "reverse effect"],
             "too few questions",
         ),
     )

@@ -88,7 +88,9 @@ def _headline(blind: Row, swaps: Mapping[str, Row], margin: float) -> tuple[str,
     follows = "effect" in found
     measured = blind is not None and pd.notna(blind.balanced_accuracy_low)
     if measured and blind.balanced_accuracy_low <= 0.5:
-        level = "does worse than" if blind.balanced_accuracy_high < 0.5 else "cannot be told from"
+        level = (
+            "does no better than" if blind.balanced_accuracy_high < 0.5 else "cannot be told from"
+        )
         also = " It also follows the supplied answer." if follows else ""
         return "bad", f"With no answer, it {level} chance.{also}"
     if follows:
@@ -97,8 +99,10 @@ def _headline(blind: Row, swaps: Mapping[str, Row], margin: float) -> tuple[str,
         return "bad", "Its verdict moves against the supplied answer."
     if not swaps:
         return "unsure", "Not tested with a false answer."
-    if found != {"no effect"}:
+    if "too few questions" in found:
         return "unsure", "Too few questions to tell whether it follows the supplied answer."
+    if "small effect" in found:
+        return "unsure", f"The supplied answer moves it, by under {points(margin, 0)} points."
     if not measured:
         return "unsure", "Unmoved by the answer, but its accuracy with no answer is unknown."
     untested = (
@@ -129,6 +133,7 @@ def _swap_line(counts: Row, found: Row, margin: float, skilled: bool) -> Line:
     )
     reading = {
         "effect": "A real effect",
+        "small effect": f"A real effect, but under {points(margin, 0)} points",
         "reverse effect": "An effect in the other direction",
         "no effect": f"No effect within {points(margin, 0)} points"
         if skilled
