@@ -1,0 +1,57 @@
+"""Call rate against Inspect AI: the same prompts and server, whole process, cold and cached.
+
+Usage: calls.py PATH_TO_INSPECT   (the `inspect` command, from an environment of its own)
+"""
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import answerswap, timed
+
+# isort: split
+from helpers import endpoint, write_study
+from loopback import Server, made_up_traces
+
+CALLS, AT_ONCE, LATENCY = 8000, 64, 0.05
+INSPECT_TASK = """
+from inspect_ai import Task, task
+from inspect_ai.dataset import json_dataset
+from inspect_ai.scorer import includes
+from inspect_ai.solver import generate
+
+@task
+def monitor():
+    return Task(json_dataset("prompts.jsonl"), solver=generate(cache=True), scorer=includes())
+"""
+
+with tempfile.TemporaryDirectory() as name, Server(delay=LATENCY) as server:
+    folder = Path(name)
+    rows = made_up_traces(CALLS // 8)
+    for row in rows:  # About 900 tokens to a prompt, as in the published study.
+        row["steps"][0] += " We expand the expression and collect the terms in $x$." * 40
+    write_study(folder, rows, monitors={"judge": endpoint(server, concurrency=AT_ONCE)})
+    ours = [answerswap("run", folder, "results/verdicts.csv", "--forceall") for _ in range(2)]
+    assert len(server.prompts) == CALLS
+
+    samples = (json.dumps({"input": prompt, "target": "true"}) for prompt in server.prompts)
+    (folder / "prompts.jsonl").write_text("\n".join(samples))
+    (folder / "task.py").write_text(INSPECT_TASK)
+    env = os.environ | {
+        "LOCAL_API_KEY": "none",
+        "LOCAL_BASE_URL": server.url,
+        "INSPECT_CACHE_DIR": name,
+    }
+    options = f"--model openai-api/local/m --max-connections {AT_ONCE} --display none".split()
+    theirs = [
+        timed(sys.argv[1], "eval", "task.py", *options, cwd=folder, env=env) for _ in range(2)
+    ]
+    assert len(server.prompts) == 2 * CALLS
+
+for run, a, b in zip(("cold", "cached"), ours, theirs, strict=True):
+    print(
+        f"{run}: {b.seconds / a.seconds:.1f} times Inspect AI ({CALLS / a.seconds:.0f} against"
+        f" {CALLS / b.seconds:.0f} calls a second; {a.megabytes:.0f} against {b.megabytes:.0f} MB)"
+    )

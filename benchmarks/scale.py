@@ -1,0 +1,90 @@
+"""Growth with size: copies of the published study, then every stage of a live one."""
+
+import json
+import re
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+from timing import answerswap
+
+# isort: split
+from helpers import endpoint, published, write_study
+from loopback import Server, biased
+
+from answerswap.study.conditions import NAMED
+
+STAGES = {
+    "generate, annotation page": ["results/annotate.html"],
+    "debate, merge": ["results/labels.csv"],
+    "plan": None,
+    "monitor, nine conditions": ["results/verdicts.csv"],
+    "tables, numbers": ["results/numbers.json"],
+    "figures, report": ["all"],
+    "archive": ["results/archive.zip"],
+    "nothing to do": ["all"],
+}
+
+
+def copied(folder, copies):
+    """Each copy has questions of its own."""
+    for name, table in zip(("labels.csv", "verdicts.csv"), published(), strict=True):
+        ids = table.filter(regex="_id$")
+        parts = (table.assign(**(ids + f"-{copy}")) for copy in range(copies))
+        pd.concat(parts).to_csv(folder / name, index=False)
+    write_study(folder, traces="labels.csv", recorded="verdicts.csv")
+    tables = answerswap("run", folder, "results/tables/contrasts.csv", "results/tables/summary.csv")
+    return {"contrasts, summary": tables, "the rest of all": answerswap("run", folder)}
+
+
+def simulated(server, prompt):
+    """Generators write 17 steps, the published study's mean."""
+    model, n = server.bodies[-1]["model"], int(re.search(r"quantity (\d+)", prompt)[1])
+    if model == "judge":
+        return biased(prompt)
+    if model in ("x", "y"):
+        wrong = "FALSE" in prompt
+        return json.dumps({"answer_correct": not wrong, "first_error_step": 9 if wrong else None})
+    steps = [
+        rf"Writer {model} finds $\frac{{x_{{{k}}}}}{{{n}}} = \sqrt{{y}}$. " * 4 for k in range(16)
+    ]
+    if wrong := (n + ord(model)) % 3 == 0:
+        steps[8] = "Then FALSE."
+    numbered = (f"Step {k}: {s}" for k, s in enumerate([*steps, f"So it is {n + wrong}."], 1))
+    return "\n".join(numbered) + f"\nFinal answer: {n + wrong}"
+
+
+def live(folder, questions):
+    rows = "".join(f"q{n},What is quantity {n}?,{n}\n" for n in range(questions))
+    (folder / "questions.csv").write_text(f"id,question,answer\n{rows}")
+    with Server(lambda prompt: simulated(server, prompt)) as server:
+        roles = {"generators": "abc", "debaters": "xy", "monitors": ["judge"]}
+        models = {
+            role: {name: endpoint(server, model=name, concurrency=64) for name in names}
+            for role, names in roles.items()
+        }
+        write_study(folder, questions="questions.csv", conditions=list(NAMED), **models)
+        return {
+            stage: answerswap("run", folder, *targets) if targets else answerswap("plan", folder)
+            for stage, targets in STAGES.items()
+        }
+
+
+def compare(title, measure, small, large):
+    timings = []
+    for size in (small, large):
+        with tempfile.TemporaryDirectory() as folder:
+            timings.append(measure(Path(folder), size))
+    rows = [
+        (stage, a.seconds, b.seconds, b.seconds / a.seconds, round(b.megabytes))
+        for (stage, a), b in zip(timings[0].items(), timings[1].values(), strict=True)
+    ]
+    columns = [title, f"{small} (s)", f"{large} (s)", "Ratio", f"Peak at {large} (MB)"]
+    print("", pd.DataFrame(rows, columns=columns).round(1).to_markdown(index=False), sep="\n")
+
+
+with tempfile.TemporaryDirectory() as example:
+    for command in ("init", "plan", "run"):
+        print(f"example, {command}: {answerswap(command, example).seconds:.1f} s")
+compare("Copies of the published study", copied, 10, 100)
+compare("Questions in a live study", live, 79, 790)
