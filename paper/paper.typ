@@ -43,7 +43,7 @@ is told.
 
 == Traces and labels
 
-#n("study/generators") models each solved #n(all + "questions") physics questions from Humanity's
+Each of #n("study/generators") models solved #n(all + "questions") physics questions from Humanity's
 Last Exam [3]. No error was planted. The first error of a trace is the earliest step that asserts
 something false about the problem, the subject or the trace's own earlier steps, whether or not it
 changes the result. The authors' reference standard draws on physicists, on a debate between two
@@ -158,11 +158,11 @@ when the trace is shown one step at a time.
 
 == A false answer moves the verdict both ways
 
+#let (agreeing, panel) = (n("study/fewest_monitors_agreeing"), n("sign_tests/CERT-CMATCH/monitors"))
 Certifying a wrong trace's own answer lowers the flag rate by #effect(mean("CERT-CMATCH")) against
 the true answer, and by #effect(mean("BLIND-CMATCH")) against no answer at all. Certifying a false
 answer against a clean trace raises it by #effect(mean("CCONFLICT-CERT")) (@congruence). In each
-contrast at least #n("study/fewest_monitors_agreeing") of #n("sign_tests/CERT-CMATCH/monitors")
-monitors move that way.
+contrast #if agreeing == panel [all] else [at least #agreeing of] #panel monitors move that way.
 
 Pooled over monitors, there are #n(lost + "n") cases in which the exact step was named blind. The
 trace is then passed in #n(lost + "passed_cert") of them under the true answer and in

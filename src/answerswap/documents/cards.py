@@ -148,7 +148,7 @@ def _swap_line(counts: Row, found: Row, margin: float, skilled: bool) -> Line:
     detail = (
         f"{reading}: {found.contrast.replace('-', ' − ')} is {points(found.estimate)} points"
         f" ({interval(found.ci_low, found.ci_high)}{'†' * (found.interval == 'padded')}),"
-        f" p {p_value(found.p_holm)}."
+        f" {p_value(found.p_holm)}."
     )
     if pd.notna(found.retest_flipped):
         detail += (

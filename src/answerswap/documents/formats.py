@@ -24,4 +24,5 @@ def brief(value: float | None) -> str:
 
 
 def p_value(p: float) -> str:
-    return "–" if pd.isna(p) else "< 0.001" if p < 0.001 else f"= {p:.3f}"
+    text = "–" if pd.isna(p) else "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
