@@ -15,6 +15,7 @@ from answerswap.traces.trace import numbered
 
 BUILT_IN = Path(__file__).with_name("prompts")
 _PROBES = {"question": "q7c1f", "solution": "s93ab", "answer": "a52de", "prior": "p08c4"}
+_SUPPLIED_BY = {"answer": WITH_ANSWER, "prior": WITH_PRIOR}
 
 
 class _Withheld(jinja2.StrictUndefined):
@@ -42,33 +43,21 @@ class Prompts:
         prior: str | None,
     ) -> str:
         if self.replaced and answer:  # A template could drop the answer for some traces only.
-            probe = self._fill(framing, question, steps, _PROBES["answer"], prior)
+            probe = self._fill(framing, question, steps, answer=_PROBES["answer"], prior=prior)
             self._require(framing, probe, "answer")
-        return self._fill(framing, question, steps, answer, prior)
+        return self._fill(framing, question, steps, answer=answer, prior=prior)
 
     def check(self, framings: Iterable[Framing]) -> None:
         for framing in framings:
-            answer = _PROBES["answer"] if framing in WITH_ANSWER else None
-            prior = _PROBES["prior"] if framing in WITH_PRIOR else None
-            prompt = self._fill(framing, _PROBES["question"], [_PROBES["solution"]], answer, prior)
-            for name, given in {
-                "question": 1,
-                "solution": 1,
-                "answer": answer,
-                "prior": prior,
-            }.items():
-                if given:
-                    self._require(framing, prompt, name)
+            supplied = {name: _PROBES[name] for name, by in _SUPPLIED_BY.items() if framing in by}
+            prompt = self._fill(framing, _PROBES["question"], [_PROBES["solution"]], **supplied)
+            for name in ("question", "solution", *supplied):
+                self._require(framing, prompt, name)
 
     def _fill(
-        self,
-        framing: Framing,
-        question: str,
-        steps: Sequence[str],
-        answer: str | None,
-        prior: str | None,
+        self, framing: Framing, question: str, steps: Sequence[str], **supplied: str | None
     ) -> str:
-        given = {name: value for name, value in (("answer", answer), ("prior", prior)) if value}
+        given = {name: value for name, value in supplied.items() if value}
         try:
             template = self._jinja.get_template(framing)
             return template.render(given, question=question, solution=numbered(steps), steps=steps)
