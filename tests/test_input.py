@@ -13,6 +13,7 @@ from answerswap import InputError
 from answerswap.labels.standard import labelled_traces
 from answerswap.tabular import text
 from answerswap.tabular.results import read_result, write_result
+from answerswap.tabular.table import column_name
 from answerswap.traces.own_table import read_traces
 from answerswap.traces.trace import Label
 
@@ -63,6 +64,17 @@ def test_every_format_that_pandas_writes(tmp_path, suffix):
     assert [trace.trace_id for trace in traces] == frame["trace_id"].tolist()
     assert [trace.steps for trace in traces] == frame["steps"].tolist()
     assert [trace.label.cell for trace in traces] == ["clean", "wrong", "critical"] * 2
+
+
+def test_a_failed_formula_is_not_an_empty_cell(tmp_path):
+    frame, path = pd.DataFrame(made_up_traces(1)), tmp_path / "traces.xlsx"
+    frame.assign(first_error_step=[None, 2, "#N/A"]).to_excel(path)
+    with pytest.raises(InputError, match="row 4: first_error_step is '#N/A'"):
+        read(path)
+
+
+def test_a_name_is_the_same_however_its_accents_are_encoded():
+    assert column_name("Zoe\N{COMBINING DIAERESIS} A") == column_name("Zoë A") == "zoë_a"
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ function nextUnlabelled() {
 
 function save() {
   // Letters and digits only, so the name is neither a formula nor a break in the CSV.
-  const name = byId("name").value.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+  const name = byId("name").value.replace(/[^\p{L}\p{M}\p{N}]+/gu, " ").trim();
   const done = items.filter(isDone);
   const problem = !name ? "Type your name first." : !done.length ? "No label is complete yet." : "";
   byId("message").textContent = problem;

@@ -79,7 +79,7 @@ def _delimited(path: Path, names: Sequence[str]) -> pd.DataFrame:
 
 
 def _workbook(path: Path, names: Sequence[str]) -> pd.DataFrame:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, CellError
 
     try:
         if zipfile.is_zipfile(path):
@@ -88,7 +88,7 @@ def _workbook(path: Path, names: Sequence[str]) -> pd.DataFrame:
         book = CalamineWorkbook.from_path(path)
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
+                skip_empty_area=False, preserve_errors=True
             )
             for name in book.sheet_names
         }
@@ -105,7 +105,11 @@ def _workbook(path: Path, names: Sequence[str]) -> pd.DataFrame:
     for (other, _), score in scores.items():
         if other != name and score == scores[name, above]:
             raise InputError(path, f"sheets {name!r} and {other!r} both hold this table; keep one")
-    header, *rows = sheets[name][above:]
+    # A failed formula keeps its text, such as #N/A. Read as empty, it would mean "no false step".
+    header, *rows = (
+        [cell.value if isinstance(cell, CellError) else cell for cell in row]
+        for row in sheets[name][above:]
+    )
     return pd.DataFrame(rows, range(above + 2, above + 2 + len(rows)), header, dtype=object)
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ _TRUTH = dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y"), 1) | dict.f
 
 def column_name(header: object) -> str:
     """`Trace ID`, `trace-id` and `traceId` are all `trace_id`."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(header))
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", str(header)))
     return re.sub(r"[\W_]+", "_", words).strip("_").lower()
 
 
