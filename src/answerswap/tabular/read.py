@@ -86,7 +86,7 @@ def _workbook(path: Path, names: Sequence[str]) -> pd.DataFrame:
             with zipfile.ZipFile(path) as packed:
                 refuse_oversize(path, sum(member.file_size for member in packed.infolist()))
         book = CalamineWorkbook.from_path(path)
-        sheets = {
+        sheets: dict[str, Sequence[Sequence[object]]] = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
                 skip_empty_area=False, preserve_errors=True
             )
