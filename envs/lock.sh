@@ -7,7 +7,7 @@ $compile --group dev --constraint envs/requirements.txt -o envs/requirements-dev
 
 # Snakemake copies a conda file before using it, so the pins must stand in the file itself.
 {
-    printf '%s\n' '# Written by `make lock`.' 'channels: [conda-forge, nodefaults]' 'dependencies:' \
+    printf '%s\n' '# Written by `make lock`.' 'channels: [conda-forge]' 'dependencies:' \
         '  - python=3.11' '  - pip' '  - pip:'
     sed 's/.*/      - "&"/' envs/requirements.txt
 } > envs/environment.yaml
