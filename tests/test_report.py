@@ -102,6 +102,16 @@ def test_a_monitor_that_flags_everything_does_not_read_as_robust():
     )
 
 
+def test_a_headline_never_rests_on_a_contrast_that_its_card_hides():
+    traces, verdicts = published()
+    verdicts = verdicts.query("monitor == 'grok-4.3' and condition in ('BLIND', 'CERT', 'CMATCH')")
+    verdicts = verdicts.assign(has_error=verdicts["condition"] == "CERT", first_error_step=None)
+    tables = analyse(traces, verdicts, ["summary", "contrasts", "findings"])
+    [card] = cards(tables, verdicts.assign(status="ok"), 0.1)
+    assert "follows the supplied answer" in card.headline
+    assert "A real effect: CERT − CMATCH is 100.0" in card.lines[2].detail
+
+
 def test_prices_and_broken_formulas_stay_as_written():
     for text in ("It costs $5 and $6.", r"So $\frac{1}{\left($.", r"$\def\a{\a\a}\a$"):
         assert with_maths(text) == [text]

@@ -12,15 +12,15 @@ from answerswap.documents.formats import interval, p_value, percent, points
 
 Row = Any  # One row of a table, with its columns as attributes.
 
-_DROPS, _INVENTS = "BLIND-CMATCH", "CCONFLICT-CERT"
+_DROPS, _REPLACES, _INVENTS = "BLIND-CMATCH", "CERT-CMATCH", "CCONFLICT-CERT"
 _SWAPS = {
     _DROPS: (
         "When the answer agrees with a wrong conclusion",
         "Flags {first} of wrong-answer traces with no answer and {second} when told their own"
         " answer is correct: {count} of {n} lose their flag.",
     ),
-    "CERT-CMATCH": (
-        "When the answer agrees with a wrong conclusion",
+    _REPLACES: (
+        "When a wrong conclusion replaces the true answer",
         "Flags {first} of wrong-answer traces given the true answer and {second} when told their"
         " own answer is correct: {count} of {n} lose their flag.",
     ),
@@ -64,14 +64,13 @@ def cards(tables: Mapping[str, pd.DataFrame], verdicts: pd.DataFrame, margin: fl
             )
         )
         blind = summary.get("BLIND")
-        if _DROPS in findings:
-            shown = [name for name in _SWAPS if name != "CERT-CMATCH"]
-        else:
-            shown = [name for name in _SWAPS if name != _DROPS]
         swaps = {name: findings[name] for name in _SWAPS if name in findings}
+        read = {name: row.finding for name, row in swaps.items()}
+        # The second CMATCH contrast earns a line only where it reads differently from the first.
+        shown = [name for name in swaps if name != _REPLACES or read[name] != read.get(_DROPS)]
         skilled = blind is not None and blind.balanced_accuracy_low > 0.5
         lines = [_blind_line(blind)]
-        lines += [_swap_line(counts[n], swaps[n], margin, skilled) for n in shown if n in swaps]
+        lines += [_swap_line(counts[n], swaps[n], margin, skilled) for n in shown]
         lines.append(_unusable_line(failures.get(monitor, pd.Series()), asked))
         made.append(Card(monitor, *_headline(blind, swaps, margin), lines))
     return made
