@@ -66,18 +66,19 @@ class Panel:
             if name in drawn
         }
         self._labels = [wrapped(name, 34) for name in self.marks]
-        longest = max(
-            (len(line) for label in self._labels for line in label.split("\n")), default=0
-        )
-        self._columns = min(5, 105 // (max(longest, 16) + 5))
+        if len(self.marks) == 1:  # It is its own mean, so the diamond takes its name.
+            self.marks = {}
+        else:
+            self._labels.append("mean of monitors")
+        longest = max(len(line) for label in self._labels for line in label.split("\n"))
+        self._columns = min(5, 105 // (longest + 5))
 
     def figure(self, height: float) -> Figure:
         """A figure with room below `height` for the legend, which it already holds."""
-        lines = max((label.count("\n") + 1 for label in self._labels), default=1)
+        lines = max(label.count("\n") + 1 for label in self._labels)
         figure = new_figure(height + (len(self.marks) // self._columns + 1) * (0.05 + 0.13 * lines))
         handles = [Line2D([], [], linestyle="", **mark) for mark in (*self.marks.values(), MEAN)]
-        labels = [*self._labels, "mean of monitors"]
-        figure.legend(handles, labels, loc="outside lower center", ncols=self._columns)
+        figure.legend(handles, self._labels, loc="outside lower center", ncols=self._columns)
         return figure
 
     def draw(
