@@ -2,6 +2,7 @@
 executor: slurm
 jobs: 32
 latency-wait: 60
+slurm-init-seconds-before-status-checks: 10
 default-resources:
   mem_mb: 2000
   runtime: 30
