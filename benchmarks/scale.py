@@ -2,10 +2,13 @@
 
 import json
 import re
+import shutil
 import tempfile
 from pathlib import Path
+from timeit import timeit
 
 import pandas as pd
+from playwright.sync_api import sync_playwright
 from timing import answerswap
 
 # isort: split
@@ -34,7 +37,17 @@ def copied(folder, copies):
         pd.concat(parts).to_csv(folder / name, index=False)
     write_study(folder, traces="labels.csv", recorded="verdicts.csv")
     tables = answerswap("run", folder, "results/tables/contrasts.csv", "results/tables/summary.csv")
-    return {"contrasts, summary": tables, "the rest of all": answerswap("run", folder)}
+    timings = {"contrasts, summary": tables, "the rest of all": answerswap("run", folder)}
+    print(f"report on {copies} copies: {explored(folder / 'results/report.html')}")
+    return timings
+
+
+def explored(report):
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        opening = timeit(lambda: page.goto(report.as_uri()), number=1)
+        filtering = timeit(lambda: page.select_option("#contrast", "BLIND-CMATCH"), number=1)
+    return f"opens in {opening:.2f} s, filters in {filtering:.2f} s"
 
 
 def simulated(server, prompt):
