@@ -1,18 +1,21 @@
 """Running one figure's notebook with papermill."""
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import papermill
-from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 
 from answerswap.study import paths
 from answerswap.study.config import Config
 from answerswap.study.errors import StudyError
+
+_KERNEL = [sys.executable, "-P", "-m", "answerswap.figures.kernel", "-f", "{connection_file}"]
 
 
 def execute_notebook(source: Path, parameters: dict[str, str]) -> Any:
@@ -22,12 +25,11 @@ def execute_notebook(source: Path, parameters: dict[str, str]) -> Any:
         os.environ["IPYTHONDIR"] = private  # No user's start-up files, and no shared history.
 
         class PrivateKernel(AsyncKernelManager):
+            kernel_spec = KernelSpec(argv=_KERNEL, language="python")
+
             def __init__(self, **options: Any) -> None:
                 # Sockets in a private folder, so that parallel kernels cannot race for ports.
-                specs = KernelSpecManager(kernel_dirs=[])
-                super().__init__(
-                    transport="ipc", ip=f"{private}/kernel", kernel_spec_manager=specs, **options
-                )
+                super().__init__(transport="ipc", ip=f"{private}/kernel", **options)
 
         return papermill.execute_notebook(
             nbformat.read(source, as_version=4),

@@ -1,5 +1,6 @@
 """The frame around every script that a rule runs."""
 
+import gc
 import sys
 from collections.abc import Callable
 
@@ -9,5 +10,6 @@ from answerswap.study.errors import plain_errors
 
 def run_job(work: Callable[..., None]) -> None:
     """Call `work` with the study's config and the command's arguments."""
+    gc.freeze()  # No collection need search the imported libraries, not even the one at exit.
     with plain_errors():
         work(load_config(), *sys.argv[1:])
