@@ -70,6 +70,16 @@ def test_the_example_has_every_cell_and_says_who_labelled_it():
     assert {trace.label_source for trace in traces} == {"model-labelled"}
 
 
+def test_links_between_pages_lead_somewhere():
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("[bdf]*/*.md")):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+                assert anchor in [heading.replace(" ", "-") for heading in headings], (page, anchor)
+
+
 def test_every_setting_and_table_is_documented():
     for names, page in (
         ({*Config.model_fields, *Monitor.model_fields}, "config"),
