@@ -66,10 +66,20 @@ def test_every_format_that_pandas_writes(tmp_path, suffix):
     assert [trace.label.cell for trace in traces] == ["clean", "wrong", "critical"] * 2
 
 
-def test_a_failed_formula_is_not_an_empty_cell(tmp_path):
-    frame, path = pd.DataFrame(made_up_traces(1)), tmp_path / "traces.xlsx"
-    frame.assign(first_error_step=[None, 2, "#N/A"]).to_excel(path)
-    with pytest.raises(InputError, match="row 4: first_error_step is '#N/A'"):
+@pytest.mark.filterwarnings("ignore:Cell contents too long")
+@pytest.mark.parametrize(
+    ("column", "cell", "cause"),
+    [
+        ("first_error_step", "#N/A", "is '#N/A'"),
+        ("steps", "1. a\n2. b" + "c" * 40_000, "was cut at Excel's limit"),
+    ],
+    ids=["failed formula", "long trace"],
+)
+def test_what_a_workbook_has_lost_is_refused(tmp_path, column, cell, cause):
+    rows, path = made_up_traces(1), tmp_path / "traces.xlsx"
+    rows[2][column] = cell
+    pd.DataFrame(rows).to_excel(path)
+    with pytest.raises(InputError, match=f"row 4: {column} {cause}"):
         read(path)
 
 

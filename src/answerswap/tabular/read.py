@@ -16,6 +16,7 @@ from answerswap.tabular.text import check_file, open_text, read_records, refuse_
 
 HEADER_WITHIN = 50  # Rows of titles and notes that may stand above the header.
 SEPARATORS = ",;\t|"
+EXCEL_CELL_CHARS = 32_767
 
 
 def read_table(path: Path, required: Sequence[str], known: Sequence[str] = ()) -> Table:
@@ -110,7 +111,13 @@ def _workbook(path: Path, names: Sequence[str]) -> pd.DataFrame:
         [cell.value if isinstance(cell, CellError) else cell for cell in row]
         for row in sheets[name][above:]
     )
-    return pd.DataFrame(rows, range(above + 2, above + 2 + len(rows)), header, dtype=object)
+    frame = pd.DataFrame(rows, range(above + 2, above + 2 + len(rows)), header, dtype=object)
+    for title, column in frame.items():
+        full = column.map(str).map(len) == EXCEL_CELL_CHARS
+        if column_name(title) in names and full.any():
+            cause = f"{title} was cut at Excel's limit for a cell; save the text as CSV or JSON"
+            raise InputError(path, cause, f"row {full.idxmax()}")
+    return frame
 
 
 def _json(path: Path) -> pd.DataFrame:

@@ -20,7 +20,8 @@ _TEXT_FIELDS = (
 
 
 def read_traces(path: Path, labelled: bool, with_text: bool) -> list[Trace]:
-    table = read_table(path, ("trace_id", "question_id"), (*LABEL_COLUMNS, *_TEXT_FIELDS))
+    known = (*LABEL_COLUMNS, *_TEXT_FIELDS, "steps", "solution")
+    table = read_table(path, ("trace_id", "question_id"), known)
     if with_text:
         table.require("question", "solution" if "solution" in table else "steps")
         table.filled("question")
