@@ -1,7 +1,8 @@
 #!/bin/sh
 # Writes the three environment files from pyproject.toml. Needs uv.
+# A pin forks by Python version where no one release has wheels for them all.
 set -eu
-compile="uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest --no-header --no-annotate"
+compile="uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate"
 $compile pyproject.toml --group build -o envs/requirements.txt
 $compile --group dev --constraint envs/requirements.txt -o envs/requirements-dev.txt
 
