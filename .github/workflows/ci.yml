@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-latest
     strategy:
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.15"]
     container: python:${{ matrix.python }}-bookworm # Debian, for its chromium package.
     steps:
       - uses: actions/checkout@v4
