@@ -2,11 +2,12 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import answerswap, checked, endpoint, write_study
+from helpers import ROOT, answerswap, checked, endpoint, write_study
 from loopback import biased, made_up_traces
 
 from answerswap import InputError
@@ -103,6 +104,14 @@ def test_from_bare_questions_to_the_report(tmp_path, server, page):
     assert traces.loc["01/secret-good", "label_source"] == "adjudicated by referee"
     page.goto((results / "report.html").as_uri())
     assert "also the debater" in page.inner_text(".warning")
+
+
+def test_labels_stored_in_format_1_open_whole(folder):
+    """Fails if a prompt, an item's hash or a saved file changes, which needs a migration."""
+    shutil.copytree(ROOT / "tests" / "stored" / "format-1-labels", folder, dirs_exist_ok=True)
+    assert "Labels: 1 settled." in answerswap("run", folder)
+    [trace] = labelled_traces(checked()[0]).traces
+    assert (trace.label, trace.label_source) == (Label(False, 2), "adjudicated by test")
 
 
 def test_a_debate_ends_on_agreement_and_never_sees_a_given_label(folder, server):
