@@ -28,8 +28,7 @@ def read_annotations(files: Iterable[Path], n_steps: Mapping[str, int]) -> Annot
     for path in files:
         table = read_table(path, ("item", "name", "role", *LABEL_COLUMNS))
         roles = table.filled("role").str.lower()
-        if (unknown := ~roles.isin(ROLES)).any():
-            raise table.error(unknown.idxmax(), f"role must be {' or '.join(ROLES)}")
+        table.refuse(~roles.isin(ROLES), lambda _: f"role must be {' or '.join(ROLES)}")
         items, names = table.filled("item").str.lower(), table.filled("name")
         times = table.number("labelled_at").fillna(0)
         for row, label in labels_in(table).items():

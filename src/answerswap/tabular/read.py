@@ -112,12 +112,17 @@ def _workbook(path: Path, names: Sequence[str]) -> pd.DataFrame:
         for row in sheets[name][above:]
     )
     frame = pd.DataFrame(rows, range(above + 2, above + 2 + len(rows)), header, dtype=object)
+    _refuse_cut_text(path, frame, names)
+    return frame
+
+
+def _refuse_cut_text(path: Path, frame: pd.DataFrame, names: Sequence[str]) -> None:
     for title, column in frame.items():
-        full = column.map(str).map(len) == EXCEL_CELL_CHARS
-        if column_name(title) in names and full.any():
+        if column_name(title) not in names:
+            continue
+        if (full := column.map(str).map(len) == EXCEL_CELL_CHARS).any():
             cause = f"{title} was cut at Excel's limit for a cell; save the text as CSV or JSON"
             raise InputError(path, cause, f"row {full.idxmax()}")
-    return frame
 
 
 def _json(path: Path) -> pd.DataFrame:
