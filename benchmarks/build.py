@@ -1,4 +1,4 @@
-"""A cold build against its floor: as many papermill notebooks that import seaborn and save nothing.
+"""A cold build against its floor: as many notebooks that import seaborn and save an empty figure.
 
 Each is run several times, in turn, and the medians are compared.
 """
@@ -9,7 +9,10 @@ from pathlib import Path
 from statistics import median
 
 import nbformat
-from timing import BIN, ROOT, timed
+from timing import timed
+
+# isort: split
+from helpers import BIN, ROOT
 
 from answerswap.study.outputs import FIGURES
 
@@ -35,9 +38,6 @@ def floor(folder, target):
 
 
 def build(folder, target):
-    for name in ("config", "data"):
-        if not (folder / name).exists():
-            shutil.copytree(ROOT / name, folder / name)
     return timed(
         BIN / "snakemake", target, "--cores", "8", "-s", ROOT / "Snakefile", cwd=folder
     ).seconds
@@ -47,6 +47,8 @@ for target in ("all", "figures/congruence.pdf"):
     runs = []
     for _ in range(REPEATS):
         with tempfile.TemporaryDirectory() as a, tempfile.TemporaryDirectory() as b:
+            for name in ("config", "data"):
+                shutil.copytree(ROOT / name, Path(a, name))
             runs.append((build(Path(a), target), floor(Path(b), target), build(Path(a), target)))
     cold, least, idle = map(median, zip(*runs, strict=True))
     print(

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import psutil
 
-ROOT = Path(__file__).parents[1]
-BIN = Path(sys.executable).parent
-sys.path.append(str(ROOT / "tests"))  # For the loopback server and the made-up traces.
+sys.path.append(str(Path(__file__).parents[1] / "tests"))  # For its helpers and loopback server.
+
+from helpers import BIN
 
 
 class Timing(NamedTuple):
