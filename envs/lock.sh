@@ -1,6 +1,6 @@
 #!/bin/sh
 # Writes the three environment files from pyproject.toml. Needs uv.
-# A pin forks by Python version where no one release has wheels for them all.
+# Pins fork by Python version: releases that still support 3.11 can lack wheels for the newest.
 set -eu
 compile="uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate"
 $compile pyproject.toml --group build -o envs/requirements.txt
