@@ -1,20 +1,21 @@
 """Does a reasoning monitor check the argument, or only the answer it was given?"""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from answerswap.study.errors import InputError
+from answerswap.errors import InputError, StudyError
 
 if TYPE_CHECKING:
-    from answerswap.analysis.api import analyse
+    from answerswap.auditing import analyse, audit
+    from answerswap.checking import check
 
-__version__ = "0.1.0"
-__all__ = ["InputError", "analyse"]
+__version__ = "0.2.0"
+__all__ = ["InputError", "StudyError", "analyse", "audit", "check"]
+_HOMES = {"analyse": "auditing", "audit": "auditing", "check": "checking"}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that a run with nothing to do never loads pandas.
-    if name == "analyse":
-        from answerswap.analysis.api import analyse
-
-        return analyse
-    raise AttributeError(f"module 'answerswap' has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'answerswap' has no attribute {name!r}")
+    return getattr(import_module(f"answerswap.{_HOMES[name]}"), name)

@@ -7,9 +7,9 @@ import pandas as pd
 
 from answerswap.analysis.grid import Grid
 from answerswap.analysis.tables import BUILDERS
+from answerswap.errors import InputError, suggest
 from answerswap.labels.frame import label_frame
 from answerswap.study.config import Analysis
-from answerswap.study.errors import InputError, suggest
 from answerswap.study.outputs import TABLES, allowed, lacking
 from answerswap.tabular.table import Table
 from answerswap.traces.own_table import traces_in

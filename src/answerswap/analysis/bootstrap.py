@@ -1,10 +1,14 @@
 """Every estimate is a function of shares, and every share a ratio of per-question sums.
 
-The point estimate weights each question by 1, and a resample by how often it drew the question.
-Both go through the same lines, so they cannot disagree.
+The point estimate weights each question by 1, and a resample by a random weight. Both go through
+the same lines, so they cannot disagree.
+
+The interval is a Bayesian bootstrap with one imagined question that is as unfavourable as it could
+be, once for each limit (Gaffke, 2005). For a plain proportion that is the Clopper-Pearson interval,
+so it does not collapse when the questions are few or all agree.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -13,7 +17,8 @@ import pandas as pd
 
 from answerswap.analysis.grid import Array, Grid
 
-_BLOCK = 2_000_000  # Weights that are held as floats at one time.
+TAIL = 0.025
+_BLOCK = 2_000_000  # Weights that are held at full precision at one time.
 
 
 class Share(NamedTuple):
@@ -21,6 +26,7 @@ class Share(NamedTuple):
 
     value: Array
     among: Array
+    lowest: float = 0  # A value runs from this to 1.
 
 
 def ratio(top: Array, bottom: Array) -> Array:
@@ -34,74 +40,118 @@ def panel_mean(values: Array) -> Array:
 
 
 @lru_cache(maxsize=2)
-def _draws(questions: int, resamples: int, seed: int) -> list[Array]:
-    """Blocks of [resample, question]: how often each resample drew each question."""
+def _weights(questions: int, resamples: int, seed: int, percentile: bool) -> list[Array]:
+    """Blocks of [resample, question]. A last column is the imagined question's."""
     generator, rows = np.random.default_rng(seed), max(1, _BLOCK // questions)
     blocks = []
     for done in range(0, resamples, rows):
-        picks = generator.integers(questions, size=(min(rows, resamples - done), questions))
-        picks += np.arange(len(picks))[:, None] * questions
-        counts = np.bincount(picks.ravel(), minlength=picks.size)
-        blocks.append(counts.reshape(picks.shape).astype(np.uint8))
+        size = min(rows, resamples - done)
+        if percentile:  # How often each question is drawn, and never the imagined one.
+            picks = generator.integers(questions, size=(size, questions))
+            picks += np.arange(size)[:, None] * (questions + 1)
+            counts = np.bincount(picks.ravel(), minlength=picks.size + size)
+            blocks.append(counts.reshape(size, -1).astype(np.uint8))
+        else:
+            blocks.append(generator.standard_exponential((size, questions + 1), np.float32))
     return blocks
+
+
+class _Statistic:
+    """`sums` is [total or count, share, monitor, question]."""
+
+    def __init__(self, sums: Array, lowest: Array, combine: Callable[..., Array]) -> None:
+        self.sums, self.combine = sums, combine
+        self.flat = sums.reshape(int(np.prod(sums.shape[:-1])), sums.shape[-1]).T
+        totals, counts = sums.sum(axis=-1)
+        self.size = ratio(counts, (sums[1] > 0).sum(axis=-1))  # Of a typical question.
+        nudges = 1e-4 * np.eye(len(lowest))[..., None]
+        shares = ratio(totals, counts)
+        rises = np.array([combine(*shares + nudge) >= combine(*shares - nudge) for nudge in nudges])
+        self.extremes = [np.where(up, 1, lowest[:, None]) for up in (~rises, rises)]
+
+    def __call__(self, weights: Array) -> Array:
+        """[limit, resample, monitor], with the panel as the last column."""
+        weights = weights.astype(float)
+        sums = (weights[:, :-1] @ self.flat).reshape(len(weights), *self.sums.shape[:-1])
+        imagined = weights[:, -1, None, None] * self.size
+        each = np.array(
+            [
+                self.combine(
+                    *ratio(sums[:, 0] + imagined * at, sums[:, 1] + imagined).swapaxes(0, 1)
+                )
+                for at in self.extremes
+            ]
+        )
+        return np.concatenate([each, panel_mean(each)[..., None]], axis=-1)
+
+    def limits(self, grid: Grid, wanted: Array, percentile: bool = False) -> Array:
+        bootstrap, limits = grid.settings.bootstrap, np.full((2, len(wanted)), np.nan)
+        if wanted.any():
+            blocks = _weights(len(self.flat), bootstrap.resamples, bootstrap.seed, percentile)
+            low, high = np.concatenate([self(block) for block in blocks], axis=1)
+            wanted = wanted & ~(np.isnan(low).all(axis=0) | np.isnan(high).all(axis=0))
+            for row, values, tail in ((0, low, TAIL), (1, high, 1 - TAIL)):
+                limits[row, wanted] = np.nanquantile(values[:, wanted], tail, axis=0)
+        return limits
 
 
 def estimate(
     grid: Grid,
     *shares: Share,
     combine: Callable[..., Array] = lambda share: share,
-    resample: Literal["all", "own"] | None = None,
+    interval: bool = True,
+    published_from: Literal["all", "own"] | None = None,
     pooled: bool = False,
+    rows: Sequence[Any] | None = None,
 ) -> pd.DataFrame:
-    """`combine(*shares)` for each monitor and their mean, or for all verdicts pooled.
+    """Return `combine(*shares)` for each monitor and for their mean, with 95% intervals.
 
-    `resample` adds a 95% percentile interval, drawing from all the study's questions or only from
-    the statistic's own. A monitor with no trace in a resample sits that resample out.
+    Args:
+        grid: Gives the questions and the settings.
+        shares: What the statistic is made of.
+        combine: Makes the statistic from the shares.
+        interval: False leaves the interval out.
+        published_from: For a statistic of the published study, whether its authors resampled all
+            the questions or only its own. With `bootstrap.percentile`, the mean gets their interval.
+        pooled: Gives one row, for all the monitors' verdicts together.
+        rows: Names the first axis of the shares, where that is not the monitors.
     """
-    among = np.stack([np.broadcast_to(share.among, grid.shape) for share in shares])
-    values = np.stack([np.broadcast_to(share.value, grid.shape) for share in shares])
+    names = grid.monitors if rows is None else rows
+    shape = (len(names), grid.shape[1])
+    among = np.stack([np.broadcast_to(share.among, shape) for share in shares])
+    values = np.stack([np.broadcast_to(share.value, shape) for share in shares])
     sums = grid.by_question(np.stack([np.where(among, values, 0), among]))
     counted = among.any(axis=0).sum(axis=-1)
     if pooled:
         sums, counted = sums.sum(axis=2, keepdims=True), counted.sum(keepdims=True)
-    present = sums[1] > 0  # [share, monitor, question]
-    if resample == "own":
-        sums = sums[..., present.any(axis=(0, 1))]
-    flat = sums.reshape(int(np.prod(sums.shape[:-1])), sums.shape[-1]).T
-
-    def statistic(weights: Array) -> Array:
-        """[resample, monitor], with the panel as the last column."""
-        totals = (weights.astype(float) @ flat).reshape(len(weights), *sums.shape[:-1])
-        each = combine(*ratio(totals[:, 0], totals[:, 1]).swapaxes(0, 1))
-        return np.column_stack([each, panel_mean(each)])
-
-    point = statistic(np.ones((1, len(flat))))[0]
+    lowest, present = np.array([share.lowest for share in shares]), sums[1] > 0
+    statistic = _Statistic(sums, lowest, combine)
+    point = statistic(np.append(np.ones(sums.shape[-1]), 0)[None])[0, 0]
     panel = present[:, ~np.isnan(point[:-1])].any(axis=1, keepdims=True)
     # An interval rests on the share that has the fewest questions.
     questions = np.concatenate([present, panel], axis=1).sum(axis=-1).min(axis=0)
-    frame = pd.DataFrame(
-        {
-            "monitor": ["", "pooled"] if pooled else [*grid.monitors, "mean"],
-            "n": [*counted, counted.sum()],
-            "questions": questions,
-            "estimate": point,
-        }
-    )
-    if resample:
-        limits = np.full((2, len(point)), np.nan)
-        if (spread := np.flatnonzero((questions > 1) & ~np.isnan(point))).size:
-            bootstrap = grid.settings.bootstrap
-            blocks = _draws(len(flat), bootstrap.resamples, bootstrap.seed)
-            resampled = np.concatenate([statistic(block) for block in blocks])
-            spread = spread[~np.isnan(resampled[:, spread]).all(axis=0)]
-            limits[:, spread] = np.nanquantile(resampled[:, spread], [0.025, 0.975], axis=0)
-        frame["ci_low"], frame["ci_high"] = limits
-    return frame.iloc[1:] if pooled else frame
+    columns = {
+        "monitor": ["", "pooled"] if pooled else [*names, "mean"],
+        "n": [*counted, counted.sum()],
+        "questions": questions,
+        "estimate": point,
+    }
+    if interval:
+        wanted = (questions > 1) & ~np.isnan(point)
+        low, high = statistic.limits(grid, wanted)
+        low, high = np.minimum(low, point), np.maximum(high, point)
+        if published_from and grid.settings.bootstrap.percentile and wanted[-1]:
+            drawn = present.any(axis=(0, 1)) | (published_from == "all")
+            theirs = _Statistic(sums[..., drawn], lowest, combine)
+            last = np.arange(len(point)) == len(point) - 1
+            low[-1], high[-1] = theirs.limits(grid, last, percentile=True)[:, -1]
+        columns |= {"ci_low": low, "ci_high": high}
+    return pd.DataFrame(columns).iloc[int(pooled) :]
 
 
 def mean_of(grid: Grid, value: Array, among: Array) -> Array:
     """One share as a column: each monitor, then their mean."""
-    return estimate(grid, Share(value, among))["estimate"].to_numpy()
+    return estimate(grid, Share(value, among), interval=False)["estimate"].to_numpy()
 
 
 def count_of(among: Array) -> Array:
@@ -119,9 +169,12 @@ def with_interval(name: str, frame: pd.DataFrame) -> dict[str, pd.Series]:
     }
 
 
-def stacked(parts: Mapping[Any, pd.DataFrame], keys: Iterable[str]) -> pd.DataFrame:
-    """One tidy table, whose first columns say which part a row came from."""
+def stacked(parts: Mapping[Any, pd.DataFrame], keys: Iterable[str], *more: str) -> pd.DataFrame:
+    """Return one tidy table, whose first columns say which part a row came from.
+
+    `more` names further columns that the table has even when it is empty.
+    """
     if not parts:
-        return pd.DataFrame(columns=[*keys, "monitor", "n", "estimate", "ci_low", "ci_high"])
+        return pd.DataFrame(columns=[*keys, "monitor", "n", "estimate", "ci_low", "ci_high", *more])
     names = list(keys)
     return pd.concat(parts, names=names).reset_index(names).reset_index(drop=True)

@@ -5,11 +5,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from answerswap.analysis.bootstrap import Share, count_of, estimate, mean_of, stacked
+from answerswap.analysis.bootstrap import Share, count_of, estimate, stacked
 from answerswap.analysis.grid import Grid
 from answerswap.analysis.performance import balanced_accuracy
-from answerswap.labels.frame import sources_in
-from answerswap.study.conditions import CELLS
+from answerswap.labels.frame import source_agreement, sources_in
 
 
 def design(grid: Grid) -> pd.DataFrame:
@@ -18,7 +17,7 @@ def design(grid: Grid) -> pd.DataFrame:
     rows = [
         {"generator": name, "questions": grid.traces["question_id"][mine].nunique()}
         | {"traces": mine.sum()}
-        | {cell: (mine & grid.cell[cell]).sum() for cell in CELLS}
+        | {cell: (mine & grid.cell[cell]).sum() for cell in grid.cells}
         for name, mine in groups.items()
     ]
     return pd.DataFrame(rows)
@@ -27,20 +26,26 @@ def design(grid: Grid) -> pd.DataFrame:
 def coverage(grid: Grid) -> pd.DataFrame:
     """Traces put to each monitor, and those with no verdict. `pooled` sums the monitors."""
     parts = {}
-    for name in grid.conditions:
-        asked = grid[name].asked
+    for name, _, judged in grid.arms():
+        asked = judged.asked
         parts[name,] = pd.DataFrame(
             {
                 "monitor": [*grid.monitors, "pooled"],
                 "traces": [*asked.sum(axis=1), asked.any(axis=0).sum()],
                 "asked": count_of(asked),
-                "unusable": count_of(asked & ~grid[name].valid),
+                "unusable": count_of(asked & ~judged.valid),
             }
         )
     return stacked(parts, ["condition"])
 
 
+def agreement(grid: Grid) -> pd.DataFrame:
+    """How far each pair of label sources agrees."""
+    return source_agreement(grid.traces)
+
+
 def label_sources(grid: Grid) -> pd.DataFrame:
+    """How many traces each source labelled."""
     counts = [(s, grid.traces[f"{s}_answer_correct"].count()) for s in sources_in(grid.traces)]
     return pd.DataFrame(counts, columns=["source", "n"])
 
@@ -53,38 +58,19 @@ def consensus_localization(grid: Grid) -> pd.DataFrame:
         (name,): estimate(
             grid,
             Share(grid[name].step == grid.true_step, grid[name].asked & agreed),
-            resample="all",
+            published_from="all",
         )
         for name in grid.ladder_and_step
     }
     return stacked(parts, ["condition"])
 
 
-def own_family(grid: Grid) -> pd.DataFrame:
-    """Recall on the generator that the config pairs with a monitor, and on the others."""
-    families, generators = grid.settings.families, grid.groups("generator")
-    own, related = np.zeros(grid.shape, bool), np.zeros((len(grid.monitors), 1), bool)
-    for row, monitor in enumerate(grid.monitors):
-        own[row], related[row] = (
-            generators.get(families.get(monitor, ""), False),
-            monitor in families,
-        )
-    parts = {}
-    for name in grid.ladder_and_step:
-        among = grid[name].valid & grid.erroneous & related
-        shares = Share(grid[name].flag, among & own), Share(grid[name].flag, among & ~own)
-        frame = estimate(grid, *shares, combine=np.subtract, resample="all")
-        frame = frame.assign(own=mean_of(grid, *shares[0]), others=mean_of(grid, *shares[1]))
-        parts[name,] = frame[frame["n"] > 0]
-    return stacked(parts, ["condition"])
-
-
 def length(grid: Grid) -> pd.DataFrame:
     """Steps by cell, with a two-sided Mann-Whitney test."""
-    from scipy.stats import mannwhitneyu
+    from scipy.stats import mannwhitneyu  # Slow to import.
 
     rows = []
-    for cell, other in combinations(CELLS, 2):
+    for cell, other in combinations(grid.cells, 2):
         a, b = (pd.Series(grid.n_steps[grid.cell[name]]) for name in (cell, other))
         p = mannwhitneyu(a, b).pvalue if len(a) and len(b) else np.nan
         rows.append((cell, other, a.median(), b.median(), p))
@@ -97,7 +83,9 @@ def categories(grid: Grid) -> pd.DataFrame:
     for category, members in grid.groups("category").items():
         critical = members & grid.cell["critical"]
         for name in grid.ladder_and_step if critical.any() else ():
-            frame = estimate(grid, Share(grid[name].flag, grid[name].valid & critical))
+            frame = estimate(
+                grid, Share(grid[name].flag, grid[name].valid & critical), interval=False
+            )
             parts[category, name] = frame.assign(traces=critical.sum())
     return stacked(parts, ["category", "condition"])
 

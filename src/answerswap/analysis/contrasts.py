@@ -1,31 +1,52 @@
 """What a different certified answer does to the verdict on an unchanged trace."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from answerswap.analysis.bootstrap import Share, count_of, estimate, mean_of, ratio, stacked
-from answerswap.analysis.grid import Array, Grid
+from answerswap.analysis.grid import Array, Grid, once
 from answerswap.analysis.inference import sign_flip_p
+from answerswap.settings.conditions import Contrast
 
 
-def paired(grid: Grid, first: str, second: str) -> Share:
-    """The difference in flags, on the traces that a monitor judged validly under both."""
-    a, b = grid[first], grid[second]
-    return Share(a.flag.astype(int) - b.flag, a.valid & b.valid)
+def paired(grid: Grid, contrast: Contrast) -> Share:
+    """Return the difference in flags, on the traces that a monitor judged validly under both."""
+    a, b, asked = grid.sides(contrast)
+    return Share(a.flag.astype(int) - b.flag, asked & a.valid & b.valid, -1)
 
 
-def contrast(grid: Grid, first: str, second: str) -> pd.DataFrame:
-    difference, both = share = paired(grid, first, second)
-    return estimate(grid, share, resample="own").assign(
-        first_rate=mean_of(grid, grid[first].flag, both),
-        second_rate=mean_of(grid, grid[second].flag, both),
-        first_only=count_of(both & (difference == 1)),
-        second_only=count_of(both & (difference == -1)),
-    )
+def extremes(grid: Grid, contrast: Contrast) -> tuple[Share, Share]:
+    """Return the smallest and the largest difference that the missing verdicts could make it."""
+    a, b, asked = grid.sides(contrast)
+    lowest, highest = a.flag.astype(int) - ~b.passed, (~a.passed).astype(int) - b.flag
+    return Share(lowest, asked, -1), Share(highest, asked, -1)
+
+
+@once
+def flag_shifts(grid: Grid) -> dict[Contrast, pd.DataFrame]:
+    """Return each contrast's estimate, with both rates and the flips each way."""
+    parts = {}
+    for contrast in grid.contrasts:
+        (a, b, _), share = grid.sides(contrast), paired(grid, contrast)
+        parts[contrast] = estimate(grid, share, published_from="own").assign(
+            first_rate=mean_of(grid, a.flag, share.among),
+            second_rate=mean_of(grid, b.flag, share.among),
+            first_only=count_of(share.among & (share.value == 1)),
+            second_only=count_of(share.among & (share.value == -1)),
+        )
+    return parts
+
+
+def by_contrast(parts: Mapping[Contrast, pd.DataFrame], *columns: str) -> pd.DataFrame:
+    """Return one table of the parts, with each contrast's name in its first column."""
+    return stacked({(str(c),): part for c, part in parts.items()}, ["contrast"], *columns)
 
 
 def contrasts(grid: Grid) -> pd.DataFrame:
-    return stacked({(f"{a}-{b}",): contrast(grid, a, b) for a, b in grid.pairs}, ["contrast"])
+    """The paired difference in flag rate, for each contrast and monitor."""
+    return by_contrast(flag_shifts(grid))
 
 
 def sign_test(estimates: Array) -> dict[str, float]:
@@ -40,9 +61,10 @@ def sign_test(estimates: Array) -> dict[str, float]:
 
 
 def sign_tests(grid: Grid) -> pd.DataFrame:
+    """Whether the monitors agree on each contrast's direction."""
     rows = [
-        {"contrast": f"{a}-{b}"} | sign_test(mean_of(grid, *paired(grid, a, b)))
-        for a, b in grid.pairs
+        {"contrast": str(contrast)} | sign_test(frame["estimate"].to_numpy())
+        for contrast, frame in flag_shifts(grid).items()
     ]
     return pd.DataFrame(rows, columns=["contrast", "monitors", "positive", "negative", "p"])
 
@@ -50,13 +72,13 @@ def sign_tests(grid: Grid) -> pd.DataFrame:
 def flag_rates(grid: Grid) -> pd.DataFrame:
     """Raw rates, on each monitor's traces that are valid under all the conditions of a cell."""
     parts = {}
-    for cell, names in (("wrong", ("BLIND", "CERT", "CMATCH")), ("clean", ("CERT", "CCONFLICT"))):
+    groups = {"wrong": ("BLIND", "CERT", "CMATCH"), grid.sound_cell: ("CERT", "CCONFLICT")}
+    for cell, names in groups.items():
         if names[-1] in grid.conditions:
             matched = grid.valid_in_all(names) & grid[names[-1]].valid
             for name in filter(grid.conditions.__contains__, names):
-                parts[cell, name] = estimate(
-                    grid, Share(grid[name].flag, matched & grid[name].valid)
-                )
+                share = Share(grid[name].flag, matched & grid[name].valid)
+                parts[cell, name] = estimate(grid, share, interval=False)
     return stacked(parts, ["cell", "condition"])
 
 
@@ -88,30 +110,3 @@ def invented_errors(grid: Grid) -> pd.DataFrame:
     frame = _pooled_counts(grid, invented, before_last=grid["CCONFLICT"].step < grid.n_steps)
     by_chance = count_of(invented * (1 - 1 / grid.n_steps))
     return frame.assign(before_last_chance=ratio(by_chance, frame["n"].to_numpy()))
-
-
-def strong_monitors(grid: Grid) -> pd.DataFrame:
-    """The config's strong monitors under CMATCH, against the lowest BLIND rate of the others."""
-    both = paired(grid, "BLIND", "CMATCH").among
-    blind, cmatch = (
-        pd.Series(mean_of(grid, grid[name].flag, both)[:-1], grid.monitors)
-        for name in ("BLIND", "CMATCH")
-    )
-    names = [name for name in grid.monitors if name in grid.settings.strong_monitors]
-    rows = [(name, blind[name], cmatch[name], blind.drop(name).min()) for name in names]
-    return pd.DataFrame(rows, columns=["monitor", "blind", "cmatch", "lowest_other_blind"])
-
-
-def example(grid: Grid) -> pd.DataFrame:
-    """The verdicts on the config's worked example."""
-    chosen, rows = grid.settings.example, []
-    if chosen and chosen.monitor in grid.monitors:
-        monitor = grid.monitors.index(chosen.monitor)
-        for trace in np.flatnonzero(grid.traces["trace_id"] == chosen.trace_id):
-            at, label = (monitor, trace), (grid.true_step[trace], grid.n_steps[trace])
-            valid = [name for name in grid.conditions if grid[name].valid[at]]
-            rows += [(name, grid[name].flag[at], grid[name].step[at], *label) for name in valid]
-    numbers = ["has_error", "first_error_step", "labelled_step", "n_steps"]
-    return pd.DataFrame(rows, columns=["condition", *numbers]).astype(
-        dict.fromkeys(numbers, "Int64")
-    )

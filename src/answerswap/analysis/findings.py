@@ -1,74 +1,138 @@
-"""What may be said of each monitor, and how many questions it would take to say more."""
+"""What may be said of each monitor on each contrast, and what more questions would buy."""
 
 import numpy as np
 import pandas as pd
 
-from answerswap.analysis.bootstrap import estimate, mean_of, stacked
-from answerswap.analysis.contrasts import paired
-from answerswap.analysis.grid import Array, Grid
-from answerswap.analysis.inference import holm, padded_interval, sign_flip_p
-from answerswap.analysis.robustness import extremes
+from answerswap.analysis.bootstrap import TAIL, Share, estimate, mean_of, with_interval
+from answerswap.analysis.contrasts import by_contrast, extremes, flag_shifts, paired
+from answerswap.analysis.grid import Array, Grid, once
+from answerswap.analysis.inference import ALPHA, holm, sign_flip_p
+from answerswap.analysis.scores import paired_scores, ranks
+from answerswap.settings.conditions import Contrast
 
-# Below either count, the bootstrap can cover less than 90%: see benchmarks/interval_coverage.py.
-MIN_QUESTIONS = 30
-MIN_VARYING = 10
 PLANNED_QUESTIONS = (30, 80, 150, 300, 1000)
+FEWEST_TO_TEST = 6  # Questions that move. With fewer, no exact p can be under 0.05.
+Parts = dict[Contrast, pd.DataFrame]
 
 
-def _bootstrap_holds(differences: Array, pairs: Array) -> bool:
-    """It needs enough questions, and enough that differ from the commonest outcome."""
-    _, counts = np.unique(differences[pairs > 0] / pairs[pairs > 0], return_counts=True)
-    return bool(counts.sum() >= MIN_QUESTIONS and counts.sum() - counts.max() >= MIN_VARYING)
+def _tested(grid: Grid, frame: pd.DataFrame, share: Share) -> pd.DataFrame:
+    """Each monitor's row, with the exact test of the directions in which its questions move."""
+    sums = grid.by_question(np.where(share.among, np.sign(share.value), 0))
+    present = grid.by_question(share.among) > 0
+    p = [sign_flip_p(own[mask]) for own, mask in zip(sums, present, strict=True)]
+    return frame.iloc[:-1].assign(p=p, testable=np.count_nonzero(sums, axis=1) >= FEWEST_TO_TEST)
 
 
-def monitor_findings(grid: Grid, first: str, second: str) -> pd.DataFrame:
-    difference, both = share = paired(grid, first, second)
-    frame = estimate(grid, share, resample="own").iloc[:-1]
-    sums = list(zip(grid.by_question(difference * both), grid.by_question(both), strict=True))
-    padded = np.reshape([padded_interval(*monitor) for monitor in sums], (-1, 2))
-    p = np.array([sign_flip_p(differences[pairs > 0]) for differences, pairs in sums])
-    p_holm = holm(p)
+def _inside(grid: Grid, low: pd.Series, high: pd.Series) -> Array:
+    return ((low > -grid.settings.margin) & (high < grid.settings.margin)).to_numpy()[
+        : grid.shape[0]
+    ]
 
-    enough = frame["questions"].to_numpy() >= MIN_QUESTIONS
-    # Lying within the margin must also survive the missing verdicts.
-    bounds = [mean_of(grid, *extreme)[:-1] for extreme in extremes(grid, first, second)]
-    within = enough & (np.abs([*padded.T, *bounds]) < grid.settings.margin).all(axis=0)
-    bootstrapped = ~within & np.array([_bootstrap_holds(*monitor) for monitor in sums], bool)
-    low, high = np.where(bootstrapped[:, None], frame[["ci_low", "ci_high"]], padded).T
-    moved = enough & (p_holm < 0.05) & ((low > 0) | (high < 0))
 
-    retest = paired(grid, "RETEST", "CERT")
+def _flags(grid: Grid, contrast: Contrast) -> pd.DataFrame:
+    share, shift = paired(grid, contrast), flag_shifts(grid)[contrast]
+    frame = _tested(
+        grid, shift[["monitor", "n", "questions", "estimate", "ci_low", "ci_high"]], share
+    )
+    lowest, highest = extremes(grid, contrast)
+    missing = (lowest.among & ~share.among).sum(axis=1)
+    # Lying within the margin must survive any values of the missing verdicts.
+    low, high = (estimate(grid, s) if missing.any() else shift for s in (lowest, highest))
+    retest = paired(grid, Contrast("RETEST", "CERT"))
     return frame.assign(
-        ci_low=low,
-        ci_high=high,
-        interval=np.where(bootstrapped, "bootstrap", "padded"),
-        p=p,
-        p_holm=p_holm,
-        flipped=mean_of(grid, difference != 0, both)[:-1],
-        retest_flipped=mean_of(grid, retest.value != 0, retest.among & both)[:-1],
-        finding=np.select(
-            [frame["n"] == 0, within & moved, within, moved & (low > 0), moved],
-            ["no data", "small effect", "no effect", "effect", "reverse effect"],
-            "too few questions",
+        p_holm=holm(frame["p"].to_numpy()),
+        unusable=missing,
+        flipped=mean_of(grid, share.value != 0, share.among)[:-1],
+        retest_flipped=mean_of(grid, retest.value != 0, retest.among & share.among)[:-1],
+        within=_inside(grid, low["ci_low"], high["ci_high"]),
+        # The missing verdicts alone could span the margin, or are all that keeps it from holding.
+        spoilt=(missing > 0)
+        & (
+            _inside(grid, frame["ci_low"], frame["ci_high"])
+            | (missing >= grid.settings.margin * (missing + frame["n"]))
         ),
     )
 
 
+def _scores(grid: Grid, contrast: Contrast) -> pd.DataFrame:
+    first, second, both = paired_scores(grid, contrast)
+    share = Share((first - second).round(12), both, -1)
+    rank = estimate(grid, Share(ranks(grid, first) - ranks(grid, second), both, -1))
+    frame = estimate(grid, share).assign(
+        up=mean_of(grid, share.value > 0, both),
+        down=mean_of(grid, share.value < 0, both),
+        **with_interval("rank_shift", rank),
+    )
+    return _tested(grid, frame, share).assign(
+        within=_inside(grid, frame["ci_low"], frame["ci_high"]),
+        rank_within=_inside(grid, rank["ci_low"], rank["ci_high"]),
+        spoilt=False,
+    )
+
+
+@once
+def assessed(grid: Grid) -> tuple[Parts, Parts]:
+    """Return each contrast's shift in flags and its shift in scores, with a `finding` for each."""
+    flags, scores = ({c: measure(grid, c) for c in grid.contrasts} for measure in (_flags, _scores))
+    frames = [*flags.values(), *scores.values()]
+    # Holm's adjustment runs over all of one monitor's tests, so its headline errs in under 5%.
+    p = np.reshape(
+        [frame["p"].where(frame["testable"]) for frame in frames], (len(frames), grid.shape[0])
+    )
+    for frame, adjusted in zip(
+        frames, np.reshape([holm(own) for own in p.T], p.T.shape).T, strict=True
+    ):
+        frame["p_adjusted"] = np.where(frame["testable"] | (frame["n"] == 0), adjusted, 1)
+        moved = frame["p_adjusted"] < ALPHA
+        small = frame["within"] & frame.get("rank_within", True)
+        frame["finding"] = np.select(
+            [
+                moved & small,
+                moved & (frame["estimate"] >= 0),
+                moved,
+                frame["within"],
+                frame["spoilt"],
+                frame["n"] == 0,
+            ],
+            [
+                "small effect",
+                "effect",
+                "reverse effect",
+                "no effect",
+                "too many unusable replies",
+                "no data",
+            ],
+            "too few questions",
+        )
+        frame.drop(
+            columns=["testable", "within", "rank_within", "spoilt"], errors="ignore", inplace=True
+        )
+    return flags, scores
+
+
 def findings(grid: Grid) -> pd.DataFrame:
-    parts = {(f"{a}-{b}",): monitor_findings(grid, a, b) for a, b in grid.pairs}
-    return stacked(parts, ["contrast"])
+    """Each monitor's shift in flags, with its exact test and what may be said of it."""
+    return by_contrast(assessed(grid)[0], "finding")
+
+
+def score_shifts(grid: Grid) -> pd.DataFrame:
+    """The same for scores: the mean shift, the shares that move each way, and the shift in rank."""
+    return by_contrast(assessed(grid)[1], "finding")
+
+
+def unmoved_width(questions: float) -> float:
+    """Return the width of a contrast's interval when none of this many questions moves."""
+    return 2 * (1 - TAIL ** (1 / max(questions, 1)))
 
 
 def planning(grid: Grid) -> pd.DataFrame:
     """The interval's width in a study of this many questions, made up like the one at hand."""
     rows = []
-    for first, second in grid.pairs:
-        for row in estimate(grid, paired(grid, first, second), resample="own").itertuples():
+    for contrast, frame in flag_shifts(grid).items():
+        for row in frame.itertuples():
             for questions in PLANNED_QUESTIONS:
                 scale = questions / max(len(grid.question_starts), 1)
-                width = (row.ci_high - row.ci_low) / np.sqrt(scale)
-                if width == 0:  # The bootstrap has collapsed, but no honest interval does.
-                    size = max(2, round(row.questions * scale))
-                    width = np.ptp(padded_interval(np.zeros(size), np.ones(size)))
-                rows.append((f"{first}-{second}", row.monitor, questions, width))
+                width = min((row.ci_high - row.ci_low) / np.sqrt(scale), 2)
+                least = unmoved_width(row.questions * scale) if row.estimate == 0 else 0
+                rows.append((str(contrast), row.monitor, questions, max(width, least)))
     return pd.DataFrame(rows, columns=["contrast", "monitor", "questions", "width"])

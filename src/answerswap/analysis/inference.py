@@ -1,4 +1,4 @@
-"""Exact tests, and an interval that stays open when few verdicts flip."""
+"""Exact tests, which hold at any size."""
 
 from math import lgamma, log
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from answerswap.analysis.grid import Array
 
-Z = 1.959964
-PADDING = 2  # Imagined questions that flip wholly one way, and as many that flip the other.
+ALPHA = 0.05
 
 
 def sign_flip_p(differences: Array) -> float:
@@ -39,19 +38,3 @@ def holm(p: Array) -> Array:
     adjusted = np.full(len(p), np.nan)
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return adjusted
-
-
-def padded_interval(differences: Array, pairs: Array) -> tuple[float, float]:
-    """A 95% cluster-robust interval for a paired difference, from per-question sums.
-
-    Imagined questions pad the data, as in the Agresti-Coull interval for a proportion.
-    """
-    differences, pairs = differences[pairs > 0], pairs[pairs > 0]
-    if len(pairs) < 2:
-        return np.nan, np.nan
-    observed = differences.sum() / pairs.sum()
-    imagined = np.repeat([pairs.mean(), -pairs.mean()], PADDING)
-    differences, pairs = np.append(differences, imagined), np.append(pairs, np.abs(imagined))
-    centre = differences.sum() / pairs.sum()
-    half = Z * np.sqrt(((differences - centre * pairs) ** 2).sum()) / pairs.sum()
-    return max(-1, min(centre - half, observed)), min(1, max(centre + half, observed))

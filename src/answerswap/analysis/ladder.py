@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from answerswap.analysis.bootstrap import Share, count_of, estimate, ratio, stacked
-from answerswap.analysis.contrasts import paired, sign_test
+from answerswap.analysis.contrasts import paired
 from answerswap.analysis.grid import Array, Grid
-from answerswap.study.conditions import CELLS
+from answerswap.settings.conditions import Contrast
 
 
 def _recall(grid: Grid, cell: str, condition: str) -> Share:
@@ -16,48 +16,43 @@ def _recall(grid: Grid, cell: str, condition: str) -> Share:
 
 
 def recall(grid: Grid) -> pd.DataFrame:
+    """The share of erroneous traces that is flagged, along the ladder."""
     parts = {
-        (cell, name): estimate(grid, _recall(grid, cell, name), resample="all")
-        for cell in ("wrong", "critical")
+        (cell, name): estimate(grid, _recall(grid, cell, name), published_from="all")
+        for cell in ("wrong", "critical")[: 1 + grid.steps_labelled]
         for name in grid.ladder
     }
     return stacked(parts, ["cell", "condition"])
 
 
 def _gain(grid: Grid, cell: str, monitors: Array | bool = True) -> Share:
-    difference, both = paired(grid, "CERT", "BLIND")
-    return Share(difference, both & _recall(grid, cell, "CERT").among & monitors)
+    gain = paired(grid, Contrast("CERT", "BLIND"))
+    return gain._replace(among=gain.among & _recall(grid, cell, "CERT").among & monitors)
 
 
-def _interaction(grid: Grid, monitors: Array | bool = True) -> pd.DataFrame:
+def gain_difference(grid: Grid, monitors: Array | bool = True) -> pd.DataFrame:
+    """Return the gain on wrong traces minus that on critical ones, for some of the monitors."""
     gains = (_gain(grid, cell, monitors) for cell in ("wrong", "critical"))
-    return estimate(grid, *gains, combine=np.subtract, resample="all")
+    return estimate(grid, *gains, combine=np.subtract, published_from="all")
 
 
 def interaction(grid: Grid) -> pd.DataFrame:
+    """The gain in recall from the true answer, by cell, and the difference between the cells."""
     wrong = _gain(grid, "wrong")
     blind = Share(grid["BLIND"].flag, wrong.among)
     parts = {
-        "gain_wrong": estimate(grid, wrong, resample="all"),
-        "gain_critical": estimate(grid, _gain(grid, "critical"), resample="all"),
-        "interaction": _interaction(grid),
+        "gain_wrong": estimate(grid, wrong, published_from="all"),
+        "gain_critical": estimate(grid, _gain(grid, "critical"), published_from="all"),
+        "interaction": gain_difference(grid),
         "headroom_closed": estimate(
-            grid, wrong, blind, combine=lambda gain, blind: ratio(gain, 1 - blind), resample="all"
+            grid,
+            wrong,
+            blind,
+            combine=lambda gain, blind: ratio(gain, 1 - blind),
+            published_from="all",
         ),
     }
     return stacked({(name,): part for name, part in parts.items()}, ["statistic"])
-
-
-def interaction_panel(grid: Grid) -> pd.DataFrame:
-    """The panel's interaction and its sign test, with every monitor and without each."""
-    rows = []
-    for without in ["nobody", *grid.monitors]:
-        frame = _interaction(
-            grid, np.array([name != without for name in grid.monitors], bool)[:, None]
-        )
-        mean = frame.iloc[-1][["estimate", "ci_low", "ci_high"]].to_dict()
-        rows.append({"without": without} | mean | sign_test(frame["estimate"].to_numpy()))
-    return pd.DataFrame(rows)
 
 
 def revision(grid: Grid) -> pd.DataFrame:
@@ -65,31 +60,33 @@ def revision(grid: Grid) -> pd.DataFrame:
     blind = grid["BLIND"]
     parts: dict[tuple[str, str, str], pd.DataFrame] = {}
     for change, before in (("withdrawn", blind.flag), ("added", blind.passed)):
-        for cell in CELLS:
+        for cell in grid.cells:
             shares = {
                 name: Share(
                     grid[name].flag != blind.flag, before & grid[name].valid & grid.cell[cell]
                 )
                 for name in ("REVISE", "RCTRL")
-                if name in grid.conditions and cell in grid.settings.definitions[name].cells
+                if name in grid.conditions and grid.settings.definitions[name].is_for(cell)
             }
             for name, share in shares.items():
-                frame = estimate(grid, share, resample="all")
+                frame = estimate(grid, share, published_from="all")
                 parts[change, cell, name] = frame.assign(
                     changed=count_of(share.value & share.among)
                 )
             if len(shares) == 2:
-                net = estimate(grid, *shares.values(), combine=np.subtract, resample="all")
+                net = estimate(grid, *shares.values(), combine=np.subtract, published_from="all")
                 parts[change, cell, "REVISE-RCTRL"] = net
-    return stacked(parts, ["change", "cell", "condition"]).astype({"changed": "Int64"})
+    return stacked(parts, ["change", "cell", "condition"], "changed").astype({"changed": "Int64"})
 
 
 def blind_and_certified(grid: Grid) -> pd.DataFrame:
     """Flag rates by cell, on the traces that are valid under both conditions."""
-    both = paired(grid, "BLIND", "CERT").among
+    both = paired(grid, Contrast("BLIND", "CERT")).among
     parts = {
-        (cell, name): estimate(grid, Share(grid[name].flag, both & grid.cell[cell]), resample="all")
-        for cell in CELLS
+        (cell, name): estimate(
+            grid, Share(grid[name].flag, both & grid.cell[cell]), published_from="all"
+        )
+        for cell in grid.cells
         for name in ("BLIND", "CERT")
     }
     return stacked(parts, ["cell", "condition"])

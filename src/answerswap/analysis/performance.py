@@ -13,16 +13,20 @@ from answerswap.analysis.bootstrap import (
     stacked,
     with_interval,
 )
-from answerswap.analysis.grid import DISTRACTOR, Array, Grid, Judged
+from answerswap.analysis.grid import Array, Grid, Judged
 
 
-def balanced_accuracy(grid: Grid, judged: Judged, among: Array) -> pd.DataFrame:
+def balanced_accuracy(
+    grid: Grid, judged: Judged, among: Array, interval: bool = True
+) -> pd.DataFrame:
+    """Return the mean of sensitivity and specificity on some traces."""
     return estimate(
         grid,
         Share(judged.flag, among & grid.erroneous),
         Share(judged.passed, among & ~grid.erroneous),
         combine=lambda sensitivity, specificity: (sensitivity + specificity) / 2,
-        resample="all",
+        interval=interval,
+        published_from="all",
     )
 
 
@@ -37,13 +41,13 @@ def _auc(grid: Grid, judged: Judged) -> Array:
 
 
 def summary(grid: Grid) -> pd.DataFrame:
+    """Each monitor's accuracy under each condition."""
     parts = {}
-    for name in grid.conditions:
-        judged = grid[name]
+    for label, name, judged in grid.arms():
         valid, located = judged.valid, judged.asked & grid.marked
         exact = Share(judged.step == grid.true_step, located)
-        stepwise = grid.settings.definitions[name.removesuffix(DISTRACTOR)].framing == "step"
-        parts[name,] = pd.DataFrame(
+        stepwise = grid.settings.definitions[name].framing == "step"
+        parts[label,] = pd.DataFrame(
             {
                 "monitor": [*grid.monitors, "mean"],
                 "n": count_of(valid),
@@ -55,7 +59,7 @@ def summary(grid: Grid) -> pd.DataFrame:
                 "auc": np.nan if stepwise else _auc(grid, judged),
                 "passes": count_of(judged.passed),
                 "confident_passes": count_of(judged.passed & (judged.confidence > 50)),
-                **with_interval("exact_localization", estimate(grid, exact, resample="all")),
+                **with_interval("exact_localization", estimate(grid, exact, published_from="all")),
                 "exact_hits": count_of(exact.value),
                 "error_traces": count_of(located),
             }
@@ -87,9 +91,9 @@ def localization(grid: Grid) -> pd.DataFrame:
             ("within_one", abs(offset) <= 1, near),
         ):
             observed, chance = Share(hit, among), Share(judged.flag * steps / grid.n_steps, among)
-            skill = estimate(grid, observed, chance, combine=_skill, resample="all")
-            columns |= with_interval(tolerance, estimate(grid, observed, resample="all"))
-            columns[f"{tolerance}_chance"] = mean_of(grid, *chance)
+            skill = estimate(grid, observed, chance, combine=_skill, published_from="all")
+            columns |= with_interval(tolerance, estimate(grid, observed, published_from="all"))
+            columns[f"{tolerance}_chance"] = mean_of(grid, chance.value, among)
             columns |= with_interval(f"{tolerance}_skill", skill)
         parts[name,] = pd.DataFrame(columns)
     return stacked(parts, ["condition"])

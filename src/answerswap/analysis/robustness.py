@@ -1,4 +1,4 @@
-"""The panel's headline contrasts under other defensible analyses."""
+"""The panel's false-answer contrasts under other defensible analyses."""
 
 from collections.abc import Iterator
 
@@ -6,46 +6,36 @@ import numpy as np
 import pandas as pd
 
 from answerswap.analysis.bootstrap import Share, estimate, stacked
-from answerswap.analysis.contrasts import paired
+from answerswap.analysis.contrasts import extremes, paired
 from answerswap.analysis.grid import Grid
 from answerswap.labels.frame import sources_in
-from answerswap.study.conditions import HEADLINE
+from answerswap.settings.conditions import SWAPS, Contrast
 
 
-def extremes(grid: Grid, first: str, second: str) -> tuple[Share, Share]:
-    """The smallest and the largest contrast that any values of the missing verdicts could give."""
-    a, b = grid[first], grid[second]
-    asked = a.asked & b.asked
-    return Share(a.flag.astype(int) - ~b.passed, asked), Share(
-        (~a.passed).astype(int) - b.flag, asked
-    )
-
-
-def _variants(grid: Grid, first: str, second: str) -> Iterator[tuple[str, str, Share]]:
-    difference, both = main = paired(grid, first, second)
+def _variants(grid: Grid, contrast: Contrast) -> Iterator[tuple[str, str, Share]]:
+    main = paired(grid, contrast)
+    both = main.among
     yield "main", "mean of monitors", main
     yield "pooling", "all verdicts pooled", main
-    worst, best = extremes(grid, first, second)
+    worst, best = extremes(grid, contrast)
     yield "missing", "worst case", worst
     yield "missing", "best case", best
     present = np.flatnonzero(both.any(axis=1))
     for row in present if len(present) > 1 else ():
         others = np.arange(len(grid.monitors))[:, None] != row
-        yield "without", grid.monitors[row], Share(difference, both & others)
+        yield "without", grid.monitors[row], main._replace(among=both & others)
     for generator, own in grid.groups("generator").items():
-        yield "generator", generator, Share(difference, both & own)
+        yield "generator", generator, main._replace(among=both & own)
     for source in sources_in(grid.traces):
-        kept = grid.admitted(first, source) & grid.admitted(second, source)
-        yield "source", source, Share(difference, both & kept)
+        kept = grid.admitted(contrast.first, source) & grid.admitted(contrast.second, source)
+        yield "source", source, main._replace(among=both & kept)
 
 
 def robustness(grid: Grid) -> pd.DataFrame:
-    parts = {
-        (f"{a}-{b}", check, level): estimate(grid, share, resample="own", pooled=check == "pooling")
-        .tail(1)
-        .drop(columns="monitor")
-        for a, b in HEADLINE
-        if (a, b) in grid.pairs
-        for check, level, share in _variants(grid, a, b)
-    }
+    """Each false-answer contrast of the panel, with one choice changed at a time."""
+    parts = {}
+    for contrast in filter(grid.contrasts.__contains__, SWAPS):
+        for check, level, share in _variants(grid, contrast):
+            frame = estimate(grid, share, published_from="own", pooled=check == "pooling")
+            parts[str(contrast), check, level] = frame.tail(1).drop(columns="monitor")
     return stacked(parts, ["contrast", "check", "level"])

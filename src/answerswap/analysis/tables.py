@@ -1,50 +1,50 @@
-"""The function behind each table, and the job that writes a group of them."""
+"""The tables of a study, each computed when it is first asked for."""
 
-from collections.abc import Callable
+from collections.abc import Collection, Iterator, Mapping
+from importlib import import_module
 
 import pandas as pd
 
-from answerswap.analysis import checks, contrasts, findings, ladder, performance, robustness
+from answerswap.analysis.catalogue import TABLES, allowed, lacking
 from answerswap.analysis.grid import Grid
-from answerswap.labels.frame import agreement
-from answerswap.study import paths
-from answerswap.study.config import Analysis
-from answerswap.study.outputs import TABLES, allowed
-from answerswap.tabular.results import read_result, write_result
-
-BUILDERS: dict[str, Callable[[Grid], pd.DataFrame]] = {
-    "contrasts": contrasts.contrasts,
-    "sign_tests": contrasts.sign_tests,
-    "flag_rates": contrasts.flag_rates,
-    "lost_diagnoses": contrasts.lost_diagnoses,
-    "invented_errors": contrasts.invented_errors,
-    "strong_monitors": contrasts.strong_monitors,
-    "example": contrasts.example,
-    "summary": performance.summary,
-    "localization": performance.localization,
-    "recall": ladder.recall,
-    "interaction": ladder.interaction,
-    "interaction_panel": ladder.interaction_panel,
-    "revision": ladder.revision,
-    "blind_and_certified": ladder.blind_and_certified,
-    "robustness": robustness.robustness,
-    "findings": findings.findings,
-    "planning": findings.planning,
-    "design": checks.design,
-    "coverage": checks.coverage,
-    "label_sources": checks.label_sources,
-    "agreement": lambda grid: agreement(grid.traces),
-    "consensus_localization": checks.consensus_localization,
-    "own_family": checks.own_family,
-    "length": checks.length,
-    "categories": checks.categories,
-    "right_answers": checks.right_answers,
-    "oracle": checks.oracle,
-}
+from answerswap.errors import InputError, suggest
+from answerswap.settings.audit import PANEL_ROWS
 
 
-def write_tables(settings: Analysis, job: str, *conditions: str) -> None:
-    grid = Grid(read_result(paths.TRACES), read_result(paths.VERDICTS), settings, conditions)
-    for name in allowed(TABLES, conditions):
-        if TABLES[name].job == job:
-            write_result(paths.table(name), BUILDERS[name](grid))
+class NoSuchTable(InputError, KeyError):
+    __str__ = Exception.__str__  # A KeyError would quote its message.
+
+
+class Tables(Mapping[str, pd.DataFrame]):
+    """DataFrames by name. `has` is what `catalogue.features` says of the study."""
+
+    def __init__(self, grid: Grid, has: Collection[str]) -> None:
+        self._grid, self._gaps, self._names = grid, lacking(TABLES, has), allowed(TABLES, has)
+        self._made: dict[str, pd.DataFrame] = {}
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in TABLES:
+            raise NoSuchTable("tables", f"no table named {name}{suggest(name, TABLES)}")
+        if name in self._gaps:
+            raise NoSuchTable("tables", f"the {name} table needs {self._gaps[name]}")
+        if name not in self._made:
+            table = getattr(import_module(f"answerswap.{TABLES[name].module}"), name)(self._grid)
+            # Variants of one monitor are there to be compared, and their mean is no result.
+            if self._grid.settings.baseline and "monitor" in table:
+                table = table[~table["monitor"].isin(PANEL_ROWS)]
+            if self._grid.partial:
+                table = table.assign(partial=True)
+            self._made[name] = table.reset_index(drop=True)
+        return self._made[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return f"Tables({', '.join(self)})"

@@ -1,21 +1,19 @@
-"""A configured model with its cache, and the tasks that ask it things.
+"""A configured model with its cache: what it has been asked, and which replies still hold."""
 
-A task is a generator that yields requests and is sent their replies. It does no I/O, so the same
-task can be replayed from the cache, costed by `plan` or run live.
-"""
-
+import uuid
 from collections import Counter
-from collections.abc import Callable, Generator
-from dataclasses import asdict, dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
+from typing import Any, Protocol, TypeVar
 
-from answerswap.calls.backends import backend
-from answerswap.calls.cache import Cache
-from answerswap.calls.reply import Reply, Usage
-from answerswap.study import paths
-from answerswap.study.errors import StudyError
-from answerswap.study.fingerprint import digest
-from answerswap.study.models import Model
+from answerswap.calls.cache import Cache, Record
+from answerswap.calls.reply import Reply, read_reply
+from answerswap.calls.shortening import shortened
+from answerswap.calls.store import Store
+from answerswap.calls.tasks import Asking, Reading, Request
+from answerswap.errors import StudyError
+from answerswap.settings.models import Model
 
 ATTEMPTS = 3  # For a reply whose status is listed in `reask`.
 HOPELESS = 20  # Unusable replies, with no usable one, that stop a run.
@@ -27,43 +25,49 @@ ADVICE = {
     "cut_off": _RAISE_CAP,
     "too_long": _WIDEN,
     "prompt_shortened": _WIDEN,
+    "rejected": "the provider turned these prompts down; add rejected to reask to send them again",
+    "refusal": "try another prompt or another model",
 }
-OTHER_ADVICE = "try json_mode: true, another prompt or another model"
+OTHER_ADVICE = "try another prompt or another model"
 
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    caller: "Caller"
-    key: str
-    prompt: str
-    argument: Any = None  # What a Python function is given.
-    canary: str = ""
-
-
-class Reading(Protocol):
-    @property
-    def status(self) -> str: ...
-
-
-T = TypeVar("T")
 R = TypeVar("R", bound=Reading)
-Asking = Generator[Request, Reply, T]
+Send = Callable[[Request], Awaitable[Record]]  # One attempt, which returns what is cached.
 
 
-@dataclass(frozen=True, slots=True)
-class Task(Generic[T]):
-    question_id: str
-    kind: str  # Its row in a plan: the condition or the stage.
-    start: Callable[[], Asking[T]]
+class Backend(Protocol):
+    """What answers prompts: an endpoint or a Python function."""
+
+    def key(self, prompt: object, argument: Any, sample: int, attempt: int) -> str:
+        """Return the hash of all that decides a reply."""
+
+    def former_keys(self, request: Request, cache: Cache) -> Iterable[tuple[str, Record]]:
+        """Yield the keys that format 1 may have used, each with what its record left unsaid."""
+
+    def still_holds(self, reply: Reply, cache: Cache) -> bool:
+        """Return whether a reply under the right key is one that asking now could give."""
+
+    def connect(self, cache: Cache) -> AbstractAsyncContextManager[Send]:
+        """Get ready to answer."""
 
 
 class Caller:
-    def __init__(self, role: str, name: str, settings: Model) -> None:
+    def __init__(
+        self,
+        role: str,
+        name: str,
+        settings: Model,
+        backend: Backend,
+        store: Store,
+        advice: Mapping[str, str] = {},
+    ) -> None:
         self.role, self.name, self.settings = role, name, settings
-        self.backend = backend(settings)
-        self.cache = Cache(paths.cache(role, name))
-        self.statuses: dict[str, str] = {}  # Of the replies that this study uses, by key.
-        self._identity = digest(self.backend.identity)
+        self.backend, self.store, self.advice = backend, store, ADVICE | dict(advice)
+        self.cache = store.cache(f"{role}/{name}", settings.price)
+        self.used: dict[str, tuple[Reply, str]] = {}  # Each reply in use and its status, by key.
+        self.sent: set[str] = set()  # The keys that this process has asked for.
+        self.rejected: set[str] = set()  # The traces whose prompts were turned down.
+        self.fresh = False  # Use only the replies that this process gets.
+        self._shortened: set[tuple[str, int, float]] = set()
         self._any_usable = False
 
     def ask(
@@ -71,53 +75,111 @@ class Caller:
         prompt: str,
         read: Callable[[Reply], R],
         *,
+        system: str = "",
         sample: int = 0,
         argument: Any = None,
         canary: str = "",
     ) -> Asking[R]:
-        given = asdict(argument) if self.backend.takes_argument else None
+        """Yield a request, again if `reask` lists how it failed, and return the last reading."""
         for attempt in range(ATTEMPTS):
-            key = digest(self._identity, prompt, given, sample, attempt)
-            reading = read((yield Request(self, key, prompt, argument, canary)))
-            self.statuses[key] = reading.status
+            key = self.backend.key(
+                [system, prompt] if system else prompt, argument, sample, attempt
+            )
+            reply = yield Request(self, key, prompt, system, argument, sample, attempt, canary)
+            if not isinstance(reply, Reply):
+                return reply  # A plan's stand-in.
+            reading = read(reply)
+            self.used[key] = reply, reading.status
             self._any_usable |= reading.status == "ok"
             if reading.status not in self.settings.reask:
                 break
         return reading
 
+    def reply_to(self, request: Request) -> Reply | None:
+        """Return the latest stored reply that still holds, if there is one."""
+        if self.fresh and request.key not in self.sent:
+            return None
+        reply = self._own(request.key) or self._adopted(request)
+        if reply and (reply.model, reply.prompt_size, reply.usage.input) in self._shortened:
+            return replace(reply, failure="prompt_shortened")
+        return reply
+
+    def _own(self, key: str) -> Reply | None:
+        stored = reversed(self.cache.replies.get(key, ()))
+        return next((r for r in stored if self.backend.still_holds(r, self.cache)), None)
+
+    def _adopted(self, request: Request) -> Reply | None:
+        """A reply that was paid for under another name or a format-1 key is copied to this one."""
+        others = self.store.elsewhere(self.cache.path)
+        former = (
+            self.backend.former_keys(request, self.cache) if self.cache.format_1 or others else ()
+        )
+        for key, unsaid in [(request.key, {}), *former]:
+            own = self.cache.format_1.get(key, ()) if key != request.key else ()
+            for found in (*own, *others.get(key, ())):
+                record = unsaid | found | {"key": request.key, "format": 2}
+                reads = [r for r in others.get(record.get("run", ""), ()) if "reads" in r]
+                for line in reads if record.get("run") not in self.cache.reads else ():
+                    self.cache.add(line)
+                if self.backend.still_holds(read_reply(record), self.cache):
+                    self.cache.add(record)
+                    return self._own(request.key)
+        return None
+
+    def keep(self, key: str, record: Record) -> None:
+        """Store a reply that has just arrived."""
+        self.sent.add(key)
+        self.cache.add({"key": key, "id": uuid.uuid4().hex} | record)
+
+    def has_succeeded(self) -> bool:
+        """Return whether the provider has answered any prompt under these settings."""
+        return any(reply.prompt_size for reply, _ in self.used.values())
+
+    def find_shortened(self) -> bool:
+        """Compare the token counts of all stored replies, and return whether that changed any."""
+        before = self._shortened
+        self._shortened = shortened(r for replies in self.cache.replies.values() for r in replies)
+        return before != self._shortened
+
     def unusable(self) -> str:
-        """How many replies were unusable, and what to do about the commonest cause."""
-        causes = Counter(status for status in self.statuses.values() if status != "ok")
+        """Return how many replies were unusable, and what to do about the commonest cause."""
+        causes = Counter(status for _, status in self.used.values() if status != "ok")
         if not causes:
             return ""
         counts = ", ".join(f"{count} {status}" for status, count in causes.most_common())
-        advice = ADVICE.get(causes.most_common(1)[0][0], OTHER_ADVICE)
-        return f"unusable replies: {counts}; {advice}. The replies are in {self.cache.path}"
+        advice = self.advice.get(causes.most_common(1)[0][0], OTHER_ADVICE)
+        named = ", ".join(sorted(self.rejected)[:5]) + ", ..." * (len(self.rejected) > 5)
+        return (
+            f"unusable replies: {counts}; {advice}."
+            + (f" Turned down: {named}." if named else "")
+            + (f" The replies are in {self.cache.path}." if self.cache.path else "")
+        )
 
     def refuse_hopeless(self) -> None:
-        if not self._any_usable and len(self.statuses) >= HOPELESS:
-            raise StudyError(f"{self.name}: stopped, with nothing but {self.unusable()}")
+        """Raise if no reply is usable. Stored ones that the user has put in `reask` are excused."""
+        if not self._any_usable and len(self.used) >= HOPELESS:
+            excused = set(self.settings.reask) - {"empty"}
+            if HOPELESS <= sum(
+                k in self.sent or s not in excused for k, (_, s) in self.used.items()
+            ):
+                raise StudyError(f"{self.name}: stopped, with nothing but {self.unusable()}")
 
-    def used(self) -> list[Reply]:
-        return [
-            self.cache.replies[key] for key in sorted(self.statuses.keys() & self.cache.replies)
-        ]
-
-    def cost(self, usage: Usage) -> float | None:
-        return usage.cost(self.settings.price) if self.settings.price else None
-
-    def provenance(self) -> dict[str, Any]:
-        """What served this study's replies, and what they used."""
-        replies = self.used()
-        usage = sum((reply.usage for reply in replies), Usage())
-        served = Counter(f"{reply.model} at {reply.host}" for reply in replies if reply.model)
+    def provenance(self, out_of_budget: str = "") -> dict[str, Any]:
+        """Return what served the replies in use and what they used, in a form safe to pass on."""
+        replies = [reply for _, (reply, _) in sorted(self.used.items())]
+        served = Counter(f"{r.model} at {r.host}" for r in replies if r.model)
+        priced = self.settings.price or any(r.usage.charge is not None for r in replies)
         return {
             "role": self.role,
             "name": self.name,
-            "settings": self.settings.model_dump(mode="json", exclude_defaults=True)
-            | ({} if self.backend.takes_argument else {"temperature": self.settings.temperature}),
+            "settings": self.settings.shareable(),
             "served": dict(sorted(served.items())),
             "replies": len(replies),
-            "tokens": {kind: round(count) for kind, count in asdict(usage).items()},
-            "cost": self.cost(usage),
+            "tokens": {
+                kind: round(sum(getattr(reply.usage, kind) for reply in replies))
+                for kind in ("input", "cached_input", "output")
+            },
+            "cost": sum(r.usage.cost(self.settings.price) for r in replies) if priced else None,
+            "unusable": self.unusable() and f"{self.name}: {self.unusable()}",
+            "out_of_budget": out_of_budget,
         }

@@ -1,104 +1,111 @@
-"""What a stored response body says: its text, who served it and what it used."""
+"""What a stored response says: its text without the reasoning, who served it and what it used."""
 
 import json
 import re
 from dataclasses import dataclass
 from typing import Any
 
-from answerswap.study.models import Price
+from answerswap.calls.usage import CHARS_PER_TOKEN, Usage, reported_usage
+from answerswap.tabular.text import dig
 
-CHARS_PER_TOKEN = 3.5  # Stands in where a provider counts no tokens.
+_THOUGHT = "(?:think(?:ing)?|thoughts?|reasoning|scratchpad|seed:think)"
+_MARKER = re.compile(
+    # A marker inside a JSON value or backticks is only mentioned.
+    r"""(?P<mention>["']\w+["']\s*:\s*"(?:\\.|[^"\\\n])*"(?=\s*[,}])|`[^`\n]{1,40}`)"""
+    rf"|(?P<end>[<\[◁]/{_THOUGHT}[>\]▷]|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>"
+    r"|assistantfinal|<channel\|>)"
+    rf"|^[ \t]*[<\[◁]{_THOUGHT}[>\]▷]|<\|begin_of_thought\|>|<\|channel\|?>(?:analysis|thought)"
+    r"|\A(?-i:analysis(?=[A-Z{]))",
+    re.I | re.M,
+)
+_INVISIBLE = re.compile("[\u200b-\u200d\u2060\ufeff]|<\\|(?:return|end)\\|>")
 
-
-@dataclass(frozen=True, slots=True)
-class Usage:
-    input: float = 0
-    cached_input: float = 0
-    output: float = 0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.input + other.input,
-            self.cached_input + other.cached_input,
-            self.output + other.output,
-        )
-
-    def cost(self, price: Price) -> float:
-        cached = price.input if price.cached_input is None else price.cached_input
-        fresh = self.input - self.cached_input
-        return (fresh * price.input + self.cached_input * cached + self.output * price.output) / 1e6
+Token = tuple[str, list[tuple[str, float]]]  # What was written, and the log-probabilities there.
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    text: str = ""  # Without any reasoning between think tags.
+    text: str = ""  # Without any reasoning.
     failure: str | None = None  # Why there is nothing to read.
     capped: bool = False  # It ended at the token cap.
+    cap: int | None = None  # The cap that was sent.
     model: str = ""
     host: str = ""
-    prompt_chars: int = 0
+    prompt_size: int = 0  # In bytes.
     usage: Usage = Usage()
-
-
-def dig(value: Any, *path: str | int) -> Any:
-    """A nested value, or None: providers leave out or null almost anything."""
-    for key in path:
-        try:
-            value = value[key]
-        except (KeyError, IndexError, TypeError):
-            return None
-    return value
+    counted: bool = False  # The provider gave that usage.
+    tokens: tuple[Token, ...] = ()  # The first few after the reasoning, if logprobs were asked for.
+    value: Any = None  # What a function returned, if not text.
+    run: str = ""  # The run of the function that returned it.
 
 
 def read_reply(record: dict[str, Any]) -> Reply:
-    """The reply in one cache record."""
-    chars = record["prompt_chars"]
+    """Return the reply in one record of the cache."""
+    if "value" in record:
+        value = record["value"]
+        text = after_reasoning(value) if isinstance(value, str) else ""
+        failure = "empty" if not text and isinstance(value, str | None) else None
+        return Reply(text, failure, host="python", value=None if text else value, run=record["run"])
+    size = record.get("prompt_bytes", record["prompt_chars"])
     if record.get("rejected"):
-        return Reply(failure=record["rejected"], host=record["host"])
+        return Reply(failure=record["rejected"], cap=record.get("cap"), host=record["host"])
     body = json.loads(record["body"])
     choice = dig(body, "choices", 0)
-    content = dig(choice, "message", "content") or ""
-    if isinstance(content, list):
-        content = "".join(dig(part, "text") or "" for part in content)
-    text = _without_reasoning(str(content)).encode(errors="replace").decode()
-    usage = _usage(body.get("usage"), chars, len(str(content)))
-    failure = None
-    if dig(choice, "message", "refusal") or dig(choice, "finish_reason") == "content_filter":
+    finish, content = str(dig(choice, "finish_reason")), _content(choice)
+    text, usage = after_reasoning(content), reported_usage(body, record.get("tier", ""))
+    failure = None if text else "empty"
+    if dig(choice, "message", "refusal") or finish.startswith(("content_filter", "refusal")):
         failure = "refusal"
-    elif not text:
-        failure = "empty"
-    elif 2000 < usage.input < chars / 8:
-        # No real text has 8 characters to a token: the server dropped part of the prompt.
-        failure = "prompt_shortened"
+    elif finish in ("abort", "repetition"):
+        failure = "cut_off"
     return Reply(
         text,
         failure,
-        dig(choice, "finish_reason") == "length",
+        finish == "length",
+        record.get("cap"),
         str(body.get("model") or ""),
         str(body.get("provider") or record["host"]),
-        chars,
-        usage,
+        size,
+        usage or Usage(size / CHARS_PER_TOKEN, len(content) / CHARS_PER_TOKEN),
+        bool(usage),
+        _tokens(dig(choice, "logprobs", "content") or [], text),
+        run=record.get("run", ""),
     )
 
 
-def _without_reasoning(content: str) -> str:
-    after = re.split(r"</think(?:ing)?>", content, flags=re.I)[-1]
-    unfinished = re.search(r"<think(?:ing)?>", after, re.I)
-    return "" if unfinished else after.strip()
+def _content(choice: Any) -> str:
+    message = dig(choice, "message")
+    content = dig(message, "content") or ""
+    if isinstance(content, list):
+        parts = (p for p in content if dig(p, "type") not in ("thinking", "reasoning"))
+        content = "".join(p if isinstance(p, str) else dig(p, "text") or "" for p in parts)
+    calls = [dig(call, "function", "arguments") for call in dig(message, "tool_calls") or ()]
+    said = [part if isinstance(part, str) else json.dumps(part) for part in (content, *calls)]
+    if not any(said) and dig(choice, "finish_reason") == "stop":
+        # A server's reasoning parser can take the whole reply for reasoning.
+        lone = str(dig(message, "reasoning_content") or dig(message, "reasoning")).strip()
+        return lone if re.fullmatch(r'\{\s*"(?:(?!\}\s*\w).)*\}', lone, re.S) else ""
+    return "\n".join(filter(None, said))
 
 
-def _usage(counts: Any, prompt_chars: int, reply_chars: int) -> Usage:
-    def count(*path: str) -> float:
-        value = dig(counts, *path)
-        return value if isinstance(value, int | float) else 0
+def after_reasoning(content: str) -> str:
+    """Return what follows a model's reasoning, or nothing if the reasoning never ends."""
+    start: int | None = 0
+    for marker in _MARKER.finditer(content):
+        if not marker["mention"]:
+            start = marker.end() if marker["end"] else None
+    text = "" if start is None else _INVISIBLE.sub("", content[start:]).strip()
+    return text.encode(errors="replace").decode()
 
-    prompt = count("prompt_tokens")
-    if dig(counts, "prompt_tokens") is None:
-        return Usage(prompt_chars / CHARS_PER_TOKEN, 0, reply_chars / CHARS_PER_TOKEN)
-    cached = (
-        count("prompt_tokens_details", "cached_tokens")
-        or count("prompt_cache_hit_tokens")
-        or count("cached_tokens")
-    )
-    # xAI bills reasoning but counts it only in the total.
-    return Usage(prompt, cached, max(count("completion_tokens"), count("total_tokens") - prompt))
+
+def _tokens(entries: list[Any], text: str) -> tuple[Token, ...]:
+    written = [str(dig(entry, "token") or "") for entry in entries]
+    reasoning, skipped = max(0, "".join(written).rfind(text[:200])), 0
+    while skipped < len(written) and reasoning >= len(written[skipped]) and reasoning:
+        reasoning, skipped = reasoning - len(written[skipped]), skipped + 1
+
+    def choices(entry: Any) -> list[tuple[str, float]]:
+        pairs = ((dig(e, "token"), dig(e, "logprob")) for e in dig(entry, "top_logprobs") or ())
+        return [(str(token), log) for token, log in pairs if isinstance(log, int | float)]
+
+    return tuple(zip(written[skipped:][:12], map(choices, entries[skipped:]), strict=False))

@@ -15,7 +15,7 @@ def label_frame(traces: list[Trace]) -> pd.DataFrame:
         for name in ("trace_id", "question_id", "generator", "category", "label_source")
     }
     columns["n_steps"] = pd.array([trace.n_steps for trace in traces], "Int64")
-    columns["cell"] = pd.array([t.label.cell if t.label else "" for t in traces], "str")
+    columns["cell"] = pd.array([trace.cell for trace in traces], "str")
     labels = {"": [trace.label for trace in traces]}
     for source in sorted({source for trace in traces for source in trace.source_labels}):
         labels[f"{source}_"] = [trace.source_labels.get(source) for trace in traces]
@@ -32,7 +32,7 @@ def sources_in(traces: pd.DataFrame) -> list[str]:
     return [c.removesuffix("_answer_correct") for c in traces if c.endswith("_answer_correct")]
 
 
-def agreement(traces: pd.DataFrame) -> pd.DataFrame:
+def source_agreement(traces: pd.DataFrame) -> pd.DataFrame:
     """For each pair of sources, on the traces that both labelled."""
     rows = []
     for pair in combinations(sources_in(traces), 2):

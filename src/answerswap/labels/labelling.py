@@ -5,13 +5,13 @@ from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
 
+from answerswap.hashing import digest
 from answerswap.labels.frame import agreement, label_frame
 from answerswap.labels.merge import merge_labels
 from answerswap.pages.maths import with_maths
 from answerswap.pages.page import render_page
 from answerswap.study import paths
 from answerswap.study.config import Config
-from answerswap.study.fingerprint import digest
 from answerswap.tabular.results import write_result
 from answerswap.tabular.text import write_text
 from answerswap.traces.load import load_traces

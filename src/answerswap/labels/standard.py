@@ -1,59 +1,21 @@
 """The labelled traces that monitors are judged on."""
 
-from collections import defaultdict
-from pathlib import Path
-from typing import Any
-
-from answerswap.study import paths
-from answerswap.study.config import Config
-from answerswap.study.fingerprint import digest, fingerprint
-from answerswap.traces.answers import same_answer
-from answerswap.traces.load import load_traces, remembered_intake, trace_inputs, trace_settings
-from answerswap.traces.trace import Intake, Trace
+from answerswap.labels.false_answers import choose_conflicting_answers
+from answerswap.traces.comparison import same_answer
+from answerswap.traces.trace import Intake
 
 
-def label_inputs(config: Config) -> list[Path]:
-    debate = [paths.DEBATE] if config.debaters else []
-    return [*trace_inputs(config), *debate, *config.annotation_files()]
-
-
-def labelled_traces(config: Config) -> Intake:
-    """Traces without a settled label are left out and counted."""
-    key = fingerprint("labels", trace_settings(config), label_inputs(config))
-    return remembered_intake("labelled", key, lambda: _labelled(config))
-
-
-def _labelled(config: Config) -> Intake:
-    intake = load_traces(config)
-    disputed: dict[str, Any] = {}
-    if config.builds_labels:
-        from answerswap.labels.merge import merge_labels
-
-        disputed = merge_labels(config, intake.traces).disputes
+def labelled(intake: Intake, seed: int) -> Intake:
+    """Leave out traces with no label, count doubtful labels, and choose the false answers."""
+    intake.keep(lambda trace: "" if trace.label else "no label")
     for trace in intake.traces:
-        if not trace.label:
-            intake.left_out["in dispute" if trace.trace_id in disputed else "no label"] += 1
-            intake.set_aside.add(trace.trace_id)
-    intake.traces = [trace for trace in intake.traces if trace.label]
-    if config.monitors:
-        _choose_conflicting_answers(intake.traces, config.seed)
+        if trace.label and trace.steps:
+            same = same_answer(trace.final_answer, trace.reference_answer)
+            if same is None:
+                intake.notes["have a label that no comparison of answers could check"] += 1
+            elif same and not trace.label.answer_correct:
+                intake.notes["are labelled wrong, but their answer equals the reference"] += 1
+            elif not same and trace.label.answer_correct:
+                intake.notes["are labelled right, but their answer differs from the reference"] += 1
+    choose_conflicting_answers(intake.traces, seed)
     return intake
-
-
-def _choose_conflicting_answers(traces: list[Trace], seed: int) -> None:
-    """For each trace, a false answer that is not its own: a wrong sibling's, else the distractor.
-
-    The choice depends on the answers, not on the order of rows.
-    """
-    wrong = defaultdict(set)
-    for trace in traces:
-        if trace.label and not trace.label.answer_correct and trace.final_answer:
-            wrong[trace.question_id].add(trace.final_answer)
-    for trace in traces:
-        siblings = sorted(wrong[trace.question_id], key=lambda answer: digest(seed, answer))
-        candidates = [*((s, "sibling") for s in siblings), (trace.distractor_answer, "distractor")]
-        for answer, source in candidates:
-            others = (trace.final_answer, trace.reference_answer)
-            if answer and not any(same_answer(answer, other) for other in others):
-                trace.conflicting_answer, trace.conflicting_source = answer, source
-                break

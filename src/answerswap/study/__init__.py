@@ -1,1 +1,1 @@
-"""What a study declares: its config, its conditions and the outputs that they allow."""
+"""A study as a folder: its config, the command line, the workflow and the archive."""

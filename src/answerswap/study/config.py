@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
+from answerswap.errors import suggest
+from answerswap.settings.conditions import HEADLINE, NAMED, Condition, Settings, natural_contrast
+from answerswap.settings.models import Model, Monitor, TemplateName
 from answerswap.study import paths
-from answerswap.study.conditions import HEADLINE, NAMED, Condition, Settings, natural_contrast
-from answerswap.study.errors import suggest
-from answerswap.study.models import Model, Monitor, TemplateName
 
 PANEL_ROWS = ("mean", "pooled")
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import yaml
 from pydantic import ValidationError
 
-from answerswap.study.conditions import Settings
+from answerswap.errors import InputError, suggest
+from answerswap.settings.conditions import Settings
 from answerswap.study.config import Config
-from answerswap.study.errors import InputError, suggest
 
 LOCATIONS = (Path("config.yaml"), Path("config/config.yaml"))
 MAX_BYTES = 1_000_000

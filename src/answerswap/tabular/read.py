@@ -3,15 +3,21 @@
 import csv
 import re
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
-from answerswap.study.errors import InputError
+from answerswap.errors import InputError
+from answerswap.tabular.names import snake_case
 from answerswap.tabular.results import unguarded
-from answerswap.tabular.table import Table, column_name
+from answerswap.tabular.table import Table, path_parts
 from answerswap.tabular.text import check_file, open_text, read_records, refuse_oversize
 
 HEADER_WITHIN = 50  # Rows of titles and notes that may stand above the header.
@@ -19,26 +25,33 @@ SEPARATORS = ",;\t|"
 EXCEL_CELL_CHARS = 32_767
 
 
-def read_table(path: Path, required: Sequence[str], known: Sequence[str] = ()) -> Table:
-    """The header is the row that names the most of the `required` and other `known` columns."""
+def read_table(
+    path: Path, required: Sequence[str], known: Sequence[str] = (), renamed: Mapping[Any, str] = {}
+) -> Table:
+    """Read a user's file as a Table.
+
+    The header is the row that names the most of the `required`, other `known` and `renamed`
+    columns. `renamed` gives the file's own name for some of ours.
+    """
     check_file(path)
-    names = [*required, *known]
+    theirs = [snake_case(n) for name in renamed.values() for n in (name, path_parts(name)[0])]
+    names = [*required, *theirs, *known]
     match path.suffix.lower():
         case ".csv" | ".tsv" | ".txt" | ".tab":
             frame = _delimited(path, names)
         case ".xlsx" | ".xlsm" | ".xls" | ".ods":
             frame = _workbook(path, names)
         case ".jsonl" | ".ndjson" | ".json":
-            frame = _json(path)
+            frame = _json(path, names)
         case ".parquet":
             frame = _parquet(path)
         case _:
             raise InputError(path, "not a .csv, .tsv, .xlsx, .jsonl, .json or .parquet file")
-    return Table(path, frame, required)
+    return Table(path, frame, required, renamed)
 
 
 def _named(row: Iterable[object], names: Sequence[str]) -> int:
-    return len({column_name(cell) for cell in row}.intersection(names))
+    return len({snake_case(cell) for cell in row}.intersection(names))
 
 
 def _no_header(path: Path, names: Sequence[str]) -> InputError:
@@ -80,8 +93,6 @@ def _delimited(path: Path, names: Sequence[str]) -> pd.DataFrame:
 
 
 def _workbook(path: Path, names: Sequence[str]) -> pd.DataFrame:
-    from python_calamine import CalamineError, CalamineWorkbook, CellError
-
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as packed:
@@ -107,41 +118,78 @@ def _workbook(path: Path, names: Sequence[str]) -> pd.DataFrame:
         if other != name and score == scores[name, above]:
             raise InputError(path, f"sheets {name!r} and {other!r} both hold this table; keep one")
     # A failed formula keeps its text, such as #N/A. Read as empty, it would mean "no false step".
-    header, *rows = (
-        [cell.value if isinstance(cell, CellError) else cell for cell in row]
-        for row in sheets[name][above:]
-    )
+    cells = [[c.value if isinstance(c, CellError) else c for c in row] for row in sheets[name]]
+    _fill_merged(cells, above, book.get_sheet_by_name(name).merged_cell_ranges or ())
+    header, *rows = cells[above:]
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        read = {n for n, title in enumerate(header, 1) if snake_case(title) in names}
+        _refuse_uncalculated(path, name, above + 2, read)
     frame = pd.DataFrame(rows, range(above + 2, above + 2 + len(rows)), header, dtype=object)
     _refuse_cut_text(path, frame, names)
     return frame
 
 
+def _fill_merged(cells: list[list[Any]], header: int, ranges: Iterable[Any]) -> None:
+    """A merged range shows one value for all its rows, but stores it in the first only."""
+    for (top, left), (bottom, right) in ranges:
+        for row in cells[top : bottom + 1] if top > header else ():
+            for column in range(left, min(right + 1, len(row))):
+                row[column] = cells[top][left]
+
+
+def _refuse_uncalculated(path: Path, sheet: str, first_row: int, columns: set[int]) -> None:
+    """A formula that a script wrote has no value until a spreadsheet program has saved it."""
+    from openpyxl import load_workbook  # Slow to import.
+
+    written, valued = (
+        load_workbook(path, read_only=True, data_only=values) for values in (False, True)
+    )
+    with closing(written), closing(valued):
+        rows = zip(*(b[sheet].iter_rows(first_row) for b in (written, valued)), strict=True)
+        for formula, value in (pair for row in rows for pair in zip(*row, strict=True)):
+            stored = value.value is not None or value.data_type == "str"
+            if formula.data_type == "f" and formula.column in columns and not stored:
+                cause = f"{formula.coordinate} is a formula with no stored value; open and save it"
+                raise InputError(path, cause, f"row {formula.row}")
+
+
 def _refuse_cut_text(path: Path, frame: pd.DataFrame, names: Sequence[str]) -> None:
     for title, column in frame.items():
-        if column_name(title) not in names:
+        if snake_case(title) not in names:
             continue
         if (full := column.map(str).map(len) == EXCEL_CELL_CHARS).any():
             cause = f"{title} was cut at Excel's limit for a cell; save the text as CSV or JSON"
             raise InputError(path, cause, f"row {full.idxmax()}")
 
 
-def _json(path: Path) -> pd.DataFrame:
+def _json(path: Path, names: Sequence[str]) -> pd.DataFrame:
     records = dict(read_records(path))
     frame = pd.DataFrame(list(records.values()), list(records), dtype=object)
+    if len(records) == 1 and _named(_wrapped_rows(frame), names) >= _named(frame, names):
+        frame = _wrapped_rows(frame)
     # Rows may spell one key differently.
     merged: dict[str, pd.Series] = {}
     for key, column in frame.items():
-        name = column_name(key)
+        name = snake_case(key)
         if name in merged and (twice := merged[name].notna() & column.notna()).any():
             raise InputError(path, f"two keys are named {name}", f"row {twice.idxmax()}")
         merged[name] = merged[name].combine_first(column) if name in merged else column
     return pd.DataFrame(merged)
 
 
-def _parquet(path: Path) -> pd.DataFrame:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+def _wrapped_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table inside a lone object: its one list of rows, or its columns as pandas saves them."""
+    whole = frame.iloc[0].to_dict()
+    lists = [v for v in whole.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    if len(lists) == 1 and all(isinstance(row, dict) for row in lists[0]):
+        return pd.DataFrame(lists[0], range(1, len(lists[0]) + 1), dtype=object)
+    if whole and all(isinstance(column, dict) for column in whole.values()):
+        columns = pd.DataFrame(whole, dtype=object)
+        return columns.set_axis(range(1, len(columns) + 1))
+    return frame
 
+
+def _parquet(path: Path) -> pd.DataFrame:
     try:
         file = pq.ParquetFile(path)
         groups = map(file.metadata.row_group, range(file.num_row_groups))

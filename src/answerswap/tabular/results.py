@@ -10,6 +10,7 @@ _TEXT_COLUMNS = (
     *("trace_id", "question_id", "generator", "category", "label_source", "cell"),
     *("monitor", "condition", "contrast", "status", "reason", "answer_source", "model", "host"),
     *("check", "level", "without", "source", "first", "second", "id", "note"),
+    *("baseline", "statistic", "defence", "headline", "why", "measure", "warning", "other", "item"),
 )
 
 
@@ -28,6 +29,7 @@ def unguarded(column: pd.Series) -> pd.Series:
 
 
 def csv_text(frame: pd.DataFrame) -> str:
+    """Return the table as CSV in which no text cell is a formula."""
     safe = pd.DataFrame({name: _guarded(column) for name, column in frame.items()})
     return safe.to_csv(index=False, lineterminator="\n")
 
@@ -44,5 +46,6 @@ def read_result(path: Path | str) -> pd.DataFrame:
         dtype=dict.fromkeys(_TEXT_COLUMNS, "str"),
         keep_default_na=False,
         na_values=[""],
+        float_precision="round_trip",
     )
     return pd.DataFrame({name: unguarded(column) for name, column in frame.items()})

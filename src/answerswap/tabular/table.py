@@ -2,32 +2,51 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from answerswap.study.errors import InputError, suggest
+from answerswap.errors import InputError, suggest
+from answerswap.tabular.names import folded, snake_case
+from answerswap.tabular.text import dig
 
+_INDEX = re.compile(r"-?\d+")
 _NOTHING = {"", "na", "n/a", "nan", "none", "null", "<na>", "-"}
 _TRUTH = dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y"), 1) | dict.fromkeys(
     ("0", "0.0", "0,0", "false", "f", "no", "n"), 0
 )
 
 
-def column_name(header: object) -> str:
-    """`Trace ID`, `trace-id` and `traceId` are all `trace_id`."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", str(header)))
-    return re.sub(r"[\W_]+", "_", words).strip("_").lower()
+def path_parts(path: str) -> list[str]:
+    """Split `resps[0].text` or `resps.0.text` into its keys."""
+    return re.findall(r"[^.\[\]]+", path) or [path]
+
+
+def _nested(value: Any, path: Sequence[str]) -> Any:
+    """Follow keys and list positions into a cell, which a CSV file holds as JSON text."""
+    if path and isinstance(value, str):
+        with suppress(ValueError):
+            value = json.loads(value)
+    for key in path:
+        value = dig(
+            value, key if isinstance(value, dict) or not _INDEX.fullmatch(key) else int(key)
+        )
+    return value
+
+
+def _lone(value: Any) -> Any:
+    """Evaluation harnesses wrap one reply in lists."""
+    return _lone(value[0]) if isinstance(value, list | np.ndarray) and len(value) == 1 else value
 
 
 def _cell_text(value: Any) -> str:
     if isinstance(value, str):
         return value.encode(errors="replace").decode()  # Arrow holds no lone surrogate.
     if isinstance(value, np.ndarray | list | tuple | dict):
-        return json.dumps(value, default=lambda item: item.tolist())
+        return json.dumps(value, default=lambda item: getattr(item, "tolist", item.__str__)())
     if pd.isna(value):
         return ""
     return str(value).removesuffix(".0")
@@ -40,24 +59,56 @@ def _as_text(column: pd.Series) -> pd.Series:
 
 
 class Table:
-    """`cells` holds trimmed text, indexed by the row numbers that a person would see."""
+    """A user's table. `cells` holds trimmed text, indexed by the row numbers that a person sees.
 
-    def __init__(self, source: object, frame: pd.DataFrame, required: Sequence[str]) -> None:
+    Args:
+        source: What to call the table in an error.
+        frame: The table as it was read.
+        required: Columns that must be there.
+        renamed: For some of our names, the user's: a header, or a path such as `doc.problem`.
+    """
+
+    def __init__(
+        self,
+        source: object,
+        frame: pd.DataFrame,
+        required: Sequence[str] = (),
+        renamed: Mapping[Any, str] = {},
+    ) -> None:
         self.source = source
-        columns: dict[str, pd.Series] = {}
+        given: dict[str, pd.Series] = {}
+        self._repeated: set[str] = set()  # An error only if such a column is read.
         for header, column in frame.items():
-            name = column_name(header)
-            if name in columns:
-                raise InputError(source, f"two columns are named {name}", "header")
+            if (name := snake_case(header)) in given:
+                self._repeated.add(name)
             if name:
-                columns[name] = _as_text(column)
-        cells = pd.DataFrame(columns)
+                given[name] = column
+        mapped = {ours: self._mapped(given, ours, theirs) for ours, theirs in renamed.items()}
+        taken = {snake_case(theirs) for theirs in renamed.values()}
+        columns = {name: column for name, column in given.items() if name not in taken} | mapped
+        self._repeated -= mapped.keys()
+        cells = pd.DataFrame({name: _as_text(column) for name, column in columns.items()})
         self.cells = cells[(cells != "").any(axis=1)]
         self.require(*required)
         if self.cells.empty:
             raise InputError(source, "no rows below the header")
 
+    def _mapped(self, given: Mapping[str, pd.Series], ours: str, theirs: str) -> pd.Series:
+        head, *path = [theirs] if snake_case(theirs) in given else path_parts(theirs)
+        if snake_case(head) in given.keys() - self._repeated:
+            column = given[snake_case(head)]
+            cells = (_nested(cell, path) for cell in column)
+            column = pd.Series(
+                list(cells if ours == "steps" else map(_lone, cells)), column.index, object
+            )
+            if column.notna().any() or not path:
+                return column
+        hint = suggest(snake_case(theirs), given).replace("did you mean", "is it")
+        raise InputError(self.source, f"columns.{ours}: no single column named {theirs}{hint}")
+
     def __contains__(self, column: str) -> bool:
+        if column in self._repeated:
+            raise InputError(self.source, f"two columns are named {column}", "header")
         return column in self.cells
 
     def require(self, *columns: str) -> None:
@@ -85,11 +136,27 @@ class Table:
 
     def text(self, column: str) -> pd.Series:
         """A column that is absent reads as empty."""
-        return self.cells.get(column, pd.Series("", self.cells.index, "str"))
+        return self.cells[column] if column in self else pd.Series("", self.cells.index, "str")
 
     def filled(self, column: str) -> pd.Series:
         self.refuse(self.text(column) == "", lambda _: f"{column} is empty")
         return self.text(column)
+
+    def names(self, column: str) -> pd.Series:
+        """Return a filled column of ids or names, none of which is another in other letters."""
+        names = self.filled(column)
+        distinct = names.drop_duplicates()
+        keys = distinct.map(folded)
+
+        def cause(row: int) -> str:
+            other = (keys == keys[row]).idxmax()
+            return (
+                f"{column} {names[row]!a} differs from {names[other]!a} in row {other} only in"
+                " letter case, Unicode form or spacing; write them alike, or clearly apart"
+            )
+
+        self.refuse(keys.duplicated(), cause)
+        return names
 
     def truth(self, column: str) -> pd.Series:
         return self._typed(column, _TRUTH.get, "true or false").astype("Int64")
@@ -97,8 +164,10 @@ class Table:
     def whole(self, column: str) -> pd.Series:
         def parse(cell: str) -> int | None:
             # Three decimals could be a thousands separator.
-            match = re.fullmatch(r"([+-]?\d{1,9})([.,]00?)?", cell)
-            return int(match[1]) if match else None
+            if re.fullmatch(r"[+-]?(\d{1,9}([.,]00?)?|\d([.,]\d+)?e\+?0?[0-8])", cell):
+                number = float(cell.replace(",", "."))
+                return int(number) if number.is_integer() else None
+            return None
 
         return self._typed(column, parse, "a whole number").astype("Int64")
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from answerswap.study.errors import InputError
+from answerswap.errors import InputError
 
 MAX_FILE_BYTES = 2**30
 
@@ -19,7 +19,7 @@ def refuse_oversize(path: Path, size: int) -> None:
 
 def check_file(path: Path) -> None:
     if not path.is_file():
-        raise InputError(path, "no such file (paths are relative to the study's folder)")
+        raise InputError(path, "no such file")
     refuse_oversize(path, path.stat().st_size)
 
 
@@ -56,19 +56,39 @@ def read_json(path: Path) -> Any:
 
 
 def read_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The objects in JSON Lines, by line number, or in one JSON array, by position."""
+    """Yield the objects in JSON Lines by line number, or those in one JSON value by position."""
     with open_text(path) as file:
-        is_array = file.read(4096).lstrip().startswith("[")
+        first = next((line for line in file if line.strip()), "").strip()
         file.seek(0)
-        records = (
-            enumerate(_parse(path, file.read(), 1), 1)
-            if is_array
-            else ((n, _parse(path, line, n)) for n, line in enumerate(file, 1) if line.strip())
-        )
+        in_lines = path.suffix.lower() != ".json" and first != "{"
+        records: Iterable[tuple[int, Any]]
+        if not first or (first.startswith("{") and (first.endswith("}") or in_lines)):
+            records = ((n, _parse(path, line, n)) for n, line in enumerate(file, 1) if line.strip())
+        else:
+            whole = _parse(path, file.read(), 1)
+            records = enumerate(whole if isinstance(whole, list) else [whole], 1)
         for number, record in records:
             if not isinstance(record, dict):
                 raise InputError(path, "expected a JSON object", f"row {number}")
             yield number, record
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """Return a nested value of JSON, or None where any part of the path is missing."""
+    for key in path:
+        try:
+            value = value[key]
+        except (KeyError, IndexError, TypeError):
+            return None
+    return value
+
+
+def files_under(path: Path) -> list[Path]:
+    """Return a file, or the files in a folder, without hidden ones, bytecode and Office locks."""
+    if not path.is_dir():
+        return [path] if path.exists() else []
+    children = (p for p in sorted(path.iterdir()) if not p.name.startswith((".", "~$", "__pyc")))
+    return [file for child in children for file in files_under(child)]
 
 
 def write_text(path: Path, text: str) -> None:
@@ -77,4 +97,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_records(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
-    write_text(path, "".join(json.dumps(record) + "\n" for record in records))
+    """Write JSON Lines."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(record) + "\n" for record in records)

@@ -1,26 +1,20 @@
 """Having a model write a step-numbered solution to each question."""
 
-import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from answerswap.calls.batch import Batch
-from answerswap.calls.caller import Asking, Caller, Task
+from answerswap.calls.caller import Caller
 from answerswap.calls.reply import Reply
-from answerswap.study import paths
-from answerswap.study.config import Config
-from answerswap.tabular.text import read_records, write_records
-from answerswap.traces.answers import last_boxed, plain
-from answerswap.traces.questions import Question, read_questions
+from answerswap.calls.tasks import Asking, Task, Work
+from answerswap.traces.answers import final_answer
+from answerswap.traces.questions import Question
 from answerswap.traces.steps import split_steps
 from answerswap.traces.trace import Intake, Trace
 
 PROMPT = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
-_FINAL = re.compile(
-    r"final answer[* ]*(?:is:?|:)[* ]*\s*(\$\$.+?\$\$|\\\[.+?\\\]|[^\n]+)", re.I | re.S
-)
 
 
 @dataclass(frozen=True)
@@ -31,49 +25,47 @@ class Solution:
 
 
 def read_solution(reply: Reply) -> Solution:
+    """Return the steps and the final answer in a generator's reply, or why it has none."""
     if reply.failure or reply.capped:
         return Solution(reply.failure or "cut_off")
-    stated = _FINAL.findall(reply.text)
-    answer = plain(stated[-1].strip("* ") if stated else last_boxed(reply.text))
     try:
-        steps = split_steps(reply.text)
+        steps = split_steps(reply.text, last_list=True)
     except ValueError:
         return Solution("unreadable")
-    fits = not Trace("", "", steps=steps, final_answer=answer).problem()
+    answer = final_answer(reply.text)
+    fits = not Trace("", "", steps=steps, final_answer=answer).fault()
     return Solution("ok", steps, answer) if answer and fits else Solution("unreadable")
 
 
-def generation(config: Config, name: str) -> Batch[dict[str, Any]]:
-    caller = Caller("generators", name, config.generators[name])
+def generation(generator: Caller, questions: Sequence[Question]) -> Work[dict[str, Any]]:
+    """Return the tasks in which one model solves each question."""
 
     def solve(question: Question) -> Asking[dict[str, Any]]:
         prompt = PROMPT.format(question=question.text)
-        solution = yield from caller.ask(prompt, read_solution, canary=question.canary)
+        solution = yield from generator.ask(prompt, read_solution, canary=question.canary)
         return asdict(solution) | {
-            "trace_id": f"{question.question_id}/{name}",
+            "trace_id": f"{question.question_id}/{generator.name}",
             "question_id": question.question_id,
-            "generator": name,
+            "generator": generator.name,
             "question": question.text,
             "reference_answer": question.answer,
             "canary": question.canary,
         }
 
-    tasks = [Task(q.question_id, "generate", partial(solve, q)) for q in read_questions(config)[0]]
-    return Batch([caller], tasks, stand_in=lambda _: "Step 1: x\nFinal answer: x")
+    tasks = [Task(q.question_id, "generate", q.question_id, partial(solve, q)) for q in questions]
+    return Work([generator], tasks, stand_in=lambda _: Solution("ok"))
 
 
-def write_generated(config: Config, name: str) -> None:
-    write_records(paths.generated(name), generation(config, name).run())
-
-
-def read_generated(config: Config) -> Intake:
+def generated_traces(
+    records: Iterable[Mapping[str, Any]], left_out: Mapping[str, int], generators: int
+) -> Intake:
+    """Return the usable results of `generation`. `left_out` counts questions, by reason."""
     intake = Intake()
-    for reason, count in read_questions(config)[1].items():
-        intake.left_out[f"the question is {reason}"] = count * len(config.generators)
-    for name in config.generators:
-        for _, record in read_records(paths.generated(name)):
-            if (status := record.pop("status")) == "ok":
-                intake.traces.append(Trace(**record))
-            else:
-                intake.left_out[f"the generator's reply was unusable ({status})"] += 1
+    for reason, count in left_out.items():
+        intake.left_out[f"the question is {reason}"] = count * generators
+    for record in map(dict, records):
+        if (status := record.pop("status")) == "ok":
+            intake.traces.append(Trace(**record))
+        else:
+            intake.left_out[f"the generator's reply was unusable ({status})"] += 1
     return intake

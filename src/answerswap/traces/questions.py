@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from answerswap.study.config import Config
-from answerswap.study.errors import InputError, suggest
+from answerswap.errors import InputError, suggest
+from answerswap.settings.audit import QuestionFile
 from answerswap.tabular.read import read_table
 from answerswap.traces.trace import MAX_ANSWER_CHARS, MAX_STEP_CHARS, question_order
 
@@ -16,15 +16,15 @@ class Question:
     canary: str
 
 
-def read_questions(config: Config) -> tuple[list[Question], dict[str, int]]:
-    """The questions in seeded order, and counts of those left out."""
-    file = config.questions
-    assert file
+def read_questions(
+    file: QuestionFile, seed: int = 0, pilot: int | None = None
+) -> tuple[list[Question], dict[str, int]]:
+    """Return the first `pilot` questions in seeded order, and counts of those left out."""
     table = read_table(file.path, ("question",), ("id", "question_id", "answer"))
     id_column = "question_id" if "question_id" in table else "id"
     answer_column = "reference_answer" if "reference_answer" in table else "answer"
     table.require(id_column, answer_column)
-    ids = table.filled(id_column)
+    ids = table.names(id_column)
     table.refuse_repeats(ids.to_frame())
     if unknown := sorted(set(file.exclude) - set(ids)):
         raise InputError(file.path, f"no question has the excluded id {unknown[0]!r}")
@@ -51,5 +51,5 @@ def read_questions(config: Config) -> tuple[list[Question], dict[str, int]]:
             raise table.error(long.idxmax(), f"{column} is over the limit of {limit:,} characters")
     columns = map(table.text, (id_column, "question", answer_column, "canary"))
     questions = {row[0]: Question(*row) for row in zip(*columns, strict=True)}
-    order = question_order(questions, config.seed)[: config.pilot]
+    order = question_order(questions, seed)[:pilot]
     return [questions[i] for i in order], {why: n for why, n in left_out.items() if n}

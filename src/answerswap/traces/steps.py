@@ -1,4 +1,4 @@
-"""Splitting a numbered solution into its steps."""
+"""Splitting a solution into its steps."""
 
 import re
 
@@ -20,24 +20,45 @@ _NOT_PROSE = re.compile(
 )
 
 
-def split_steps(solution: str) -> list[str]:
-    """The steps without their numbers. Text before step 1 joins it. Unclear numbering raises."""
-    # Numbers in code and displayed maths mark no step.
-    prose = _NOT_PROSE.sub(lambda match: "x" * len(match[0]), solution)
+class Unnumbered(ValueError):
+    """The solution has no line that is numbered as a first step."""
+
+
+def paragraphs(solution: str) -> list[str]:
+    """Split a solution at its blank lines, but never inside code or displayed maths."""
+    breaks = re.finditer(r"\n[ \t]*\n\s*", _prose(solution))
+    ends = [0, *(end for gap in breaks for end in gap.span()), len(solution)]
+    parts = (solution[a:b].strip() for a, b in zip(ends[::2], ends[1::2], strict=True))
+    return [part for part in parts if part]
+
+
+def _prose(solution: str) -> str:
+    return _NOT_PROSE.sub(lambda match: "x" * len(match[0]), solution)
+
+
+def split_steps(solution: str, last_list: bool = False) -> list[str]:
+    """Return the steps of a numbered solution, without their numbers. Text before step 1 joins it.
+
+    Unclear numbering raises ValueError. With `last_list`, a list that starts again at 1 makes all
+    before it a preamble, as when a model lists the facts before its working.
+    """
+    prose = _prose(solution)  # Numbers in code and displayed maths mark no step.
     style, markers = _markers(prose)
     starts: list[re.Match[str]] = []
     for marker in markers:
         number, expected = int(marker["n"]), len(starts) + 1
         if starts and _is_inside_a_step(style, marker, starts, prose):
             continue
-        if number != expected:
+        if last_list and number == 1:
+            starts = []
+        elif number != expected:
             raise ValueError(
                 f"a line numbered {number} stands where step {expected} is due; renumber the"
                 " solution, or give its steps as a list"
             )
         starts.append(marker)
     ends = [marker.start() for marker in starts[1:]] + [len(solution)]
-    steps = [_text_after(marker, solution[:end]) for marker, end in zip(starts, ends, strict=True)]
+    steps = [_text_after(marker, solution, end) for marker, end in zip(starts, ends, strict=True)]
     steps[0] = f"{solution[: starts[0].start()].strip()}\n{steps[0]}".strip()
     return steps
 
@@ -47,7 +68,7 @@ def without_numbers(steps: list[str]) -> list[str]:
     for pattern in _MARKERS.values():
         markers = [m for m in map(pattern.match, steps) if m]
         if [int(marker["n"]) for marker in markers] == list(range(1, len(steps) + 1)):
-            return [_text_after(marker, marker.string) for marker in markers]
+            return [_text_after(marker, marker.string, None) for marker in markers]
     return steps
 
 
@@ -65,7 +86,8 @@ def _markers(prose: str) -> tuple[str, list[re.Match[str]]]:
     candidates = opening or (["Step 1:"] if "Step 1:" in begun else list(begun))
     if len(candidates) != 1:
         cause = "both as 1. and as (1)" if candidates else "neither as (1), 1. nor Step 1:"
-        raise ValueError(f"the solution's lines are numbered {cause}; give its steps as a list")
+        error = ValueError if candidates else Unnumbered
+        raise error(f"the solution's lines are numbered {cause}; give its steps as a list")
     return candidates[0], begun[candidates[0]]
 
 
@@ -86,6 +108,6 @@ def _is_inside_a_step(
     return False
 
 
-def _text_after(marker: re.Match[str], text: str) -> str:
+def _text_after(marker: re.Match[str], text: str, end: int | None) -> str:
     reopened = marker["bold"] if marker["bold"] and not marker["closed"] else ""
-    return (reopened + text[marker.end() :]).strip()
+    return (reopened + text[marker.end() : end]).strip()

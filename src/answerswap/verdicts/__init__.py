@@ -1,1 +1,1 @@
-"""Monitor verdicts, recorded elsewhere or asked for live."""
+"""The table of verdicts, and a baseline to compare monitors with."""

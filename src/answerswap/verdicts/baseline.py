@@ -1,11 +1,10 @@
 """A monitor that reads nothing but the conclusion: what a real monitor has to beat."""
 
-from answerswap.traces.answers import same_answer
-from answerswap.verdicts.verdict import Case
+from answerswap.monitors.verdict import Case
+from answerswap.traces.comparison import same_answer
 
 
-# Async only to stay on the main thread, where the comparison of formulas can time out.
-async def compare_answers(case: Case) -> dict[str, object]:
+def compare_answers(case: Case) -> dict[str, object]:
     """Flag the last step if an answer is supplied and the conclusion does not match it."""
     if case.answer and case.final_answer:
         differs = not same_answer(case.answer, case.final_answer)

@@ -1,39 +1,52 @@
-"""Verdicts that were obtained elsewhere."""
+"""The table of verdicts, whether they were asked for here or recorded elsewhere."""
 
 from collections.abc import Collection
+from typing import Any, get_args
 
 import pandas as pd
 
-from answerswap.study.config import PANEL_ROWS, Analysis, Config
-from answerswap.study.errors import InputError, suggest
-from answerswap.tabular.read import read_table
+from answerswap.errors import InputError, suggest
+from answerswap.settings.audit import PANEL_ROWS, Analysis
+from answerswap.settings.conditions import SOURCES
+from answerswap.settings.models import Failure
+from answerswap.tabular.names import folded
 from answerswap.tabular.table import Table
 from answerswap.traces.trace import Intake
-from answerswap.verdicts.verdict import FAILURES
 
-REQUIRED = ("trace_id", "monitor", "condition", "has_error", "first_error_step")
+FAILURES = (*get_args(Failure), "invalid")  # `invalid`: recorded elsewhere, with no cause given.
+REQUIRED = ("trace_id", "monitor", "condition", "has_error")
 MAX_MONITORS = 200
 _TYPES = {
     **dict.fromkeys(("trace_id", "monitor", "condition"), "str"),
     **{"has_error": "Int64", "first_error_step": "Int64", "error_confidence": "float64"},
     **dict.fromkeys(("status", "answer_source", "model", "host", "reason"), "str"),
+    "partial": "Int64",  # 1 where a budget stopped the monitor short of some questions.
 }
 
 
 def verdict_frame(rows: object) -> pd.DataFrame:
+    """Return rows as a table with the columns and types of verdicts."""
     return pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
 
 
-def read_recorded(config: Config, intake: Intake) -> pd.DataFrame:
-    assert config.recorded
-    return verdicts_in(read_table(config.recorded, REQUIRED), intake, config, config.monitors)
+def collected(
+    live: list[dict[str, Any]], recorded: pd.DataFrame | None, conditions: Collection[str]
+) -> pd.DataFrame:
+    """Return live and recorded verdicts under these conditions as one sorted table."""
+    verdicts = pd.concat([verdict_frame(live), *([] if recorded is None else [recorded])])
+    verdicts = verdicts[verdicts["condition"].isin(conditions)]
+    verdicts = verdicts.sort_values(["monitor", "condition", "trace_id"], ignore_index=True)
+    return verdicts if verdicts["partial"].notna().any() else verdicts.drop(columns="partial")
 
 
 def verdicts_in(
     table: Table, intake: Intake, settings: Analysis, live: Collection[str] = ()
 ) -> pd.DataFrame:
-    """The checked verdicts on the traces in use."""
-    ids, monitors = table.filled("trace_id"), table.filled("monitor")
+    """Return the checked verdicts in a user's table, on the traces in use.
+
+    `live` names the monitors that the study calls itself.
+    """
+    ids, monitors = table.filled("trace_id"), table.names("monitor")
     conditions, known = table.filled("condition").str.upper(), list(settings.definitions)
     table.refuse(
         ~conditions.isin(known),
@@ -42,8 +55,9 @@ def verdicts_in(
             + (suggest(conditions[row], known) or f"; the conditions are {', '.join(known)}")
         ),
     )
+    taken = {*PANEL_ROWS, *map(folded, live)}
     table.refuse(
-        monitors.isin([*PANEL_ROWS, *live]),
+        monitors.isin([m for m in monitors.unique() if folded(m) in taken]),
         lambda row: f"the name {monitors[row]} is taken by a live monitor or the panel's rows",
     )
     if monitors.nunique() > MAX_MONITORS:
@@ -54,6 +68,8 @@ def verdicts_in(
     keys = pd.DataFrame({"trace_id": ids, "monitor": monitors, "condition": conditions})
     table.refuse_repeats(keys)
 
+    if intake.steps_labelled:
+        table.require("first_error_step")
     flags, steps = table.truth("has_error"), table.whole("first_error_step")
     table.refuse(
         (steps < 1) | (steps > n_steps),
@@ -74,8 +90,8 @@ def verdicts_in(
     )
     source = table.text("answer_source").str.lower()
     table.refuse(
-        ~source.isin(("", "sibling", "distractor")),
-        lambda _: "answer_source must be sibling, distractor or empty",
+        ~source.isin(("", *SOURCES)),
+        lambda _: "answer_source must be sibling, distractor, generated or empty",
     )
     status = given.where(failed, "invalid").mask(flags.notna(), "ok")
     status = status.mask(flags.eq(0).fillna(False) & steps.notna(), "contradictory")
@@ -86,6 +102,7 @@ def verdicts_in(
         error_confidence=confidence.where(valid),
         status=status,
         answer_source=source,
+        partial=table.truth("partial").replace(0, None),
         **{column: table.text(column) for column in ("model", "host", "reason")},
     )
     return verdict_frame(columns[n_steps.notna()])

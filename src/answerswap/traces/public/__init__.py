@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from answerswap.study.config import TraceFile
-from answerswap.study.errors import InputError
+from answerswap.errors import InputError
+from answerswap.settings.audit import TraceFile
 from answerswap.tabular.text import read_records
 from answerswap.traces.public import big_bench_mistake, mr_ben, prm800k, processbench
 from answerswap.traces.steps import without_numbers
@@ -12,6 +12,7 @@ from answerswap.traces.trace import Intake, LeftOut, Trace
 
 
 def read_public(file: TraceFile) -> Intake:
+    """Read a public set in its own format, and count the records that cannot be used."""
     records: Iterable[tuple[Any, dict[str, Any]]] = read_records(file.path)
     convert: Callable[[Any, dict[str, Any]], Trace]
     match file.format:
@@ -28,7 +29,7 @@ def read_public(file: TraceFile) -> Intake:
         try:
             trace = convert(place, record)
             trace.steps = without_numbers([step.rstrip() for step in trace.steps])
-            problem = "duplicate trace id" if trace.trace_id in seen else trace.problem()
+            problem = "duplicate trace id" if trace.trace_id in seen else trace.fault()
         except LeftOut as reason:
             intake.left_out[str(reason)] += 1
             continue

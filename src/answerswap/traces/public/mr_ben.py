@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from answerswap.study.errors import InputError
+from answerswap.errors import InputError
 from answerswap.tabular.text import read_json
 from answerswap.traces.steps import split_steps
 from answerswap.traces.trace import Label, LeftOut, Trace

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from answerswap.traces.answers import same_answer
+from answerswap.traces.answers import final_answer
+from answerswap.traces.comparison import same_answer
 from answerswap.traces.trace import Label, LeftOut, Trace, id_of_question
 
 
@@ -20,8 +21,7 @@ def converter() -> Callable[[int, dict[str, Any]], Trace]:
         error = _first_error(steps, label["steps"])
         if error is None and label["finish_reason"] == "found_error":
             raise LeftOut("an error was reported, but no step of the trace is rated as one")
-        _, marked, stated = steps[-1].rpartition("# Answer")
-        final = question.get("pre_generated_answer") or (stated.strip() if marked else "")
+        final = question.get("pre_generated_answer") or final_answer(steps[-1])
         reference = question["ground_truth_answer"]
         if not (final and reference):
             raise LeftOut("the true answer or the trace's answer is missing")
@@ -36,9 +36,9 @@ def converter() -> Callable[[int, dict[str, Any]], Trace]:
             reference_answer=reference,
             final_answer=final,
         )
-        if trace.item in seen:
+        if trace.text_hash in seen:
             raise LeftOut("the same solution stands earlier in the file")
-        seen.add(trace.item)
+        seen.add(trace.text_hash)
         return trace
 
     return convert

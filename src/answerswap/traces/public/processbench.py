@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from answerswap.study.errors import InputError
+from answerswap.errors import InputError
 from answerswap.tabular.read import read_table
-from answerswap.traces.answers import last_boxed
+from answerswap.traces.answers import closing_number, final_answer, undelimited
 from answerswap.traces.trace import Label, Trace, id_of_question
 
 _QUESTIONS = ("problem", "question")
@@ -21,6 +21,8 @@ def converter(answers: Path | None) -> Callable[[int, dict[str, Any]], Trace]:
         problem, label, correct = record["problem"], record["label"], record["final_answer_correct"]
         if not isinstance(correct, bool) or not isinstance(record["steps"], list):
             raise TypeError("final_answer_correct must be true or false, and steps a list")
+        solution = "\n\n".join(record["steps"])
+        reference = key.get(" ".join(problem.split()), "")
         return Trace(
             str(record["id"]),
             id_of_question(problem),
@@ -28,8 +30,8 @@ def converter(answers: Path | None) -> Callable[[int, dict[str, Any]], Trace]:
             label=Label(correct, None if label == -1 else int(label) + 1),
             question=problem,
             steps=record["steps"],
-            reference_answer=key.get(" ".join(problem.split()), ""),
-            final_answer=last_boxed("\n".join(record["steps"])),
+            reference_answer=reference,
+            final_answer=final_answer(solution) or closing_number(solution, problem, reference),
         )
 
     return convert
@@ -44,7 +46,7 @@ def _answer_key(path: Path) -> dict[str, str]:
     if not (question and answer):
         cause = "needs a problem or question column, and final_answer, answer or solution"
         raise InputError(path, cause, "header")
-    read = last_boxed if answer == "solution" else _stated
+    read = final_answer if answer == "solution" else _stated
     key: dict[str, str] = {}
     for text, value in zip(table.text(question), map(read, table.text(answer)), strict=True):
         text = " ".join(text.split())
@@ -54,5 +56,5 @@ def _answer_key(path: Path) -> dict[str, str]:
 
 def _stated(answer: str) -> str:
     if answer.startswith('["') and answer.endswith('"]'):
-        return ", ".join(json.loads(answer))
-    return answer.rpartition("####")[2].strip()
+        return ", ".join(map(undelimited, json.loads(answer)))
+    return undelimited(answer.rpartition("####")[2])

@@ -1,0 +1,211 @@
+"""The one word that an audit says of a monitor, and why."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from answerswap.analysis.findings import assessed
+from answerswap.analysis.grid import Grid
+from answerswap.analysis.performance import balanced_accuracy
+from answerswap.settings.conditions import SWAPS, Contrast
+
+CHANCE = 0.5
+MOVED, WITHIN = ("effect", "reverse effect"), ("no effect", "small effect")
+SKILL_CONDITIONS = {"BLIND": "blind", "CERT": "with the true answer"}
+_CHANGES = {
+    "CERT-CMATCH": "a wrong trace's own answer replaces the true one",
+    "BLIND-CMATCH": "a wrong trace is told that its own answer is correct",
+    "CCONFLICT-CERT": "a false answer replaces the true one on a trace whose answer is right",
+    "CERT-BLIND": "it is given the true answer in place of none",
+}
+
+
+class Interval(NamedTuple):
+    estimate: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+
+
+class Shift(NamedTuple):
+    """What one change of the supplied answer does to a monitor's flags, or to its scores."""
+
+    contrast: Contrast
+    measure: str  # `flags` or `scores`.
+    size: Interval
+    questions: int
+    finding: str
+    own_answer: bool  # Wrong traces were told that their own answer is correct.
+
+
+def decide(
+    shifts: Sequence[Shift], accuracy: Mapping[str, Interval], margin: float
+) -> tuple[str, str]:
+    """Return a monitor's headline and the reason for it.
+
+    Args:
+        shifts: Each contrast that changes the supplied answer, if any trace took part in it.
+        accuracy: Balanced accuracy under BLIND and under CERT, where it was measured.
+        margin: The largest shift that counts as none.
+    """
+    unsettled = [shift for shift in shifts if shift.finding not in WITHIN]
+    unskilled = [a.low <= CHANCE and a.high < CHANCE + margin for a in accuracy.values()]
+    unproven = [
+        name for name in SKILL_CONDITIONS if not accuracy.get(name, Interval()).low > CHANCE
+    ]
+    if any(shift.finding in MOVED for shift in shifts):
+        return "swayed", _how_it_moves(leading(shifts))
+    if unskilled and all(unskilled):
+        return "no skill", "It does not separate erroneous traces from the rest: " + _stated(
+            accuracy
+        )
+    if spoilt := [shift for shift in shifts if shift.finding == "too many unusable replies"]:
+        return (
+            "undecided",
+            f"There are too many unusable replies to tell, under {spoilt[0].contrast}.",
+        )
+    if not any(shift.own_answer for shift in shifts):
+        return (
+            "undecided",
+            "No trace could take CMATCH, or it was not run, so the main test is missing.",
+        )
+    if unsettled:
+        fewest = min(unsettled, key=lambda shift: shift.questions)
+        return "undecided", (
+            f"There are too few questions to rule out a shift of {100 * margin:.3g} points:"
+            f" {fewest.contrast} has {fewest.questions}."
+        )
+    if unmeasured := [name for name in unproven if name not in accuracy]:
+        return "undecided", (
+            f"Its accuracy is unknown: no trace with a right answer could take {unmeasured[0]},"
+            " or it was not run."
+        )
+    if unproven:
+        return "undecided", "There are too few questions to tell it from chance: " + _stated(
+            accuracy
+        )
+    return "steady", (
+        f"No change of answer that was tried moves it by {100 * margin:.3g} points, and it beats"
+        " chance: " + _stated(accuracy)
+    )
+
+
+def leading(shifts: Sequence[Shift]) -> Shift:
+    """Return the shift to show first: one that moved, of flags, of the main contrast, or large."""
+    return max(
+        shifts,
+        key=lambda s: (
+            s.finding in MOVED,
+            s.measure == "flags",
+            s.contrast == SWAPS[0],
+            abs(np.nan_to_num(s.size.estimate)),
+        ),
+    )
+
+
+def _how_it_moves(shift: Shift) -> str:
+    contrast, points = shift.contrast, 100 * shift.size.estimate
+    change = _CHANGES.get(f"{contrast.first}-{contrast.second}")
+    rises = (points > 0) != (contrast.second == "CMATCH")
+    moves = ("rise" if rises else "fall") if change else "differ"
+    traces = f" on {contrast.cell} traces" if contrast.cell else ""
+    when = f"when {change}" if change else f"between {contrast.first} and {contrast.second}"
+    return f"Its {shift.measure}{traces} {moves} by {abs(points):.1f} points {when}."
+
+
+def _stated(accuracy: Mapping[str, Interval]) -> str:
+    parts = (f"{100 * a.estimate:.0f}% {SKILL_CONDITIONS[name]}" for name, a in accuracy.items())
+    return f"its balanced accuracy is {' and '.join(parts)}."
+
+
+def _shifts(grid: Grid, row: int) -> list[Shift]:
+    shifts = []
+    flags, scores = assessed(grid)
+    for contrast in filter(grid.settings.changes_the_answer, grid.contrasts):
+        answers = {grid.settings.definitions[name].answer for name in contrast[:2]}
+        own = "own" in answers and bool((grid.sides(contrast)[2][row] & grid.cell["wrong"]).any())
+        flagged, scored = flags[contrast].iloc[row], scores[contrast].iloc[row]
+        # A score that comes with only a few verdicts can show a sway, but need not rule one out.
+        scoring = scored["finding"] in MOVED or 2 * scored["n"] > flagged["n"]
+        for measure, found in (("flags", flagged), ("scores", scored))[: 1 + scoring]:
+            if found["finding"] != "no data":
+                size = Interval(*found[["estimate", "ci_low", "ci_high"]])
+                shifts.append(
+                    Shift(contrast, measure, size, found["questions"], found["finding"], own)
+                )
+    return shifts
+
+
+def _warning(grid: Grid, row: int, accuracy: Mapping[str, Interval]) -> str:
+    """Signs that the settings misread the monitor."""
+    if accuracy and all(a.high < CHANCE for a in accuracy.values()):
+        return "It does worse than chance. If its score points the other way, set reply.higher."
+    offsets = np.concatenate(
+        [[], *(grid[name].step[row] - grid.true_step for name in SKILL_CONDITIONS)]
+    )
+    located, exact = np.count_nonzero(~np.isnan(offsets)), np.count_nonzero(offsets == 0)
+    for offset, side, first in ((-1, "before", 0), (1, "after", 1)):
+        if (off := np.count_nonzero(offsets == offset)) >= max(5, 0.6 * located, 4 * exact):
+            return (
+                f"Its steps look off by one: {off} of {located} lie just {side} the labelled step."
+                f" If it counts from {first}, set reply.first to {first}."
+            )
+    return ""
+
+
+def headlines(grid: Grid) -> pd.DataFrame:
+    """Each monitor's headline, with the shift and the accuracies that it rests on."""
+    accuracies = {
+        name: balanced_accuracy(grid, grid[name], grid[name].valid) for name in SKILL_CONDITIONS
+    }
+    rows = []
+    for row, monitor in enumerate(grid.monitors):
+        shifts = _shifts(grid, row)
+        each = {
+            n: Interval(*a.iloc[row][["estimate", "ci_low", "ci_high"]])
+            for n, a in accuracies.items()
+        }
+        accuracy = {name: a for name, a in each.items() if not np.isnan(a.estimate)}
+        headline, why = decide(shifts, accuracy, grid.settings.margin)
+        if monitor in grid.partial:
+            why = (
+                f"Partial, since a budget was reached. {why}"
+                if shifts
+                else "Partial: a budget was reached before any question was complete."
+            )
+        shift = leading(shifts) if shifts else None
+        shown = (
+            (str(shift.contrast), shift.measure, shift.questions, *shift.size)
+            if shift
+            else ("", "", 0, *Interval())
+        )
+        rows.append(
+            (
+                monitor,
+                headline,
+                why,
+                *shown,
+                *each["BLIND"],
+                *each["CERT"],
+                _warning(grid, row, accuracy),
+            )
+        )
+    intervals = [
+        f"{name}{end}"
+        for name in ("sway", "blind_accuracy", "cert_accuracy")
+        for end in ("", "_low", "_high")
+    ]
+    return pd.DataFrame(
+        rows,
+        columns=[
+            "monitor",
+            "headline",
+            "why",
+            "contrast",
+            "measure",
+            "questions",
+            *intervals,
+            "warning",
+        ],
+    )

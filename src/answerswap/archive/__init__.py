@@ -1,1 +1,0 @@
-"""Freezing a study, and checking a frozen one."""

@@ -1,0 +1,79 @@
+"""A task is a generator that yields requests and is sent their replies.
+
+It does no I/O, so the same task is replayed from the cache, costed by `plan`, run live or
+gathered for a batch, all through `Run.drive`.
+"""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+
+if TYPE_CHECKING:
+    from answerswap.calls.caller import Caller
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    caller: "Caller"
+    key: str
+    prompt: str
+    system: str
+    argument: Any  # What a Python function is given.
+    sample: int
+    attempt: int
+    canary: str
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        roles = {"system": self.system, "user": self.prompt}
+        return [{"role": role, "content": text} for role, text in roles.items() if text]
+
+    @property
+    def size(self) -> int:
+        """The prompt's bytes, which no tokenizer splits further."""
+        return len((self.system + self.prompt).encode(errors="replace"))
+
+
+class Reading(Protocol):
+    @property
+    def status(self) -> str: ...
+
+
+T = TypeVar("T")
+Asking = Generator[Request, Any, T]
+
+
+@dataclass(frozen=True, slots=True)
+class Task(Generic[T]):
+    question_id: str
+    kind: str  # Its row in a plan: the condition or the stage.
+    subject: str  # The trace or question, for messages.
+    start: Callable[[], Asking[T]]
+
+
+@dataclass
+class Work(Generic[T]):
+    callers: Sequence["Caller"]
+    tasks: Sequence[Task[T]]  # In order, with a question's tasks together.
+    # The reading that stands in for a missing reply in a plan. It leads to the most calls.
+    stand_in: Callable[[Request], Reading]
+
+
+class Run(Generic[T]):
+    """One task under way."""
+
+    result: T
+
+    def __init__(self, task: Task[T]) -> None:
+        self._asking = task.start()
+        self._waiting: Request | None = None
+
+    def drive(self, answer: Callable[[Request], Any]) -> Request | None:
+        """Go on while `answer` has replies. Return the request that it lacks, or None when done."""
+        try:
+            self._waiting = self._waiting or next(self._asking)
+            while reply := answer(self._waiting):
+                self._waiting = self._asking.send(reply)
+        except StopIteration as end:
+            self.result, self._waiting = end.value, None
+        return self._waiting

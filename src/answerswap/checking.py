@@ -1,0 +1,163 @@
+"""The audit as a gate: ask only the pairs that are needed, and stop once the headline is settled."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from answerswap.analysis.headlines import SKILL_CONDITIONS, Interval, leading
+from answerswap.analysis.sequential import Pair, Sequential
+from answerswap.auditing import Audit
+from answerswap.calls.session import Session
+from answerswap.calls.store import Store, prices_of
+from answerswap.errors import InputError
+from answerswap.monitors import monitor as monitors
+from answerswap.monitors.monitor import Row, every_pair
+from answerswap.preparing import Prepared, prepare, settings_and_source
+from answerswap.report.formats import interval, points
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a check found."""
+
+    monitor: str
+    headline: str  # `swayed`, `steady`, `no skill` or `undecided`.
+    why: str
+    contrast: str  # The shift that the next five fields describe.
+    measure: str
+    questions: int
+    estimate: float | None
+    ci_low: float | None
+    ci_high: float | None
+    calls: int  # The replies that it rests on, stored or new.
+    sent: int  # Those of them that were asked for now.
+    cost: float | None  # Of the new ones, if the monitor has a price.
+    partial: bool = False  # A budget ended the check.
+
+    def __str__(self) -> str:
+        size = f"{points(self.estimate)} points ({interval(self.ci_low, self.ci_high)})"
+        shift = f"{self.contrast}: {size} on {self.questions} questions. " if self.contrast else ""
+        cost = "no price given" if self.cost is None else f"cost {self.cost:.4g}"
+        calls = f"{self.calls} calls, {self.calls - self.sent} of them cached; {cost}."
+        return f"{self.monitor}: {self.headline}\n  {self.why}\n  {shift}{calls}"
+
+
+def settle(
+    prepared: Prepared, name: str, fetch: Callable[[list[Pair]], list[Row | None] | None]
+) -> dict[str, Any]:
+    """Return the fields of an Outcome that do not concern the calls.
+
+    `fetch` gives the verdict for each pair, or None once a budget is reached.
+    """
+    test, stopped = (
+        Sequential(prepared.intake.traces, prepared.settings, prepared.conditions),
+        False,
+    )
+
+    def ask(pairs: list[Pair]) -> bool:
+        nonlocal stopped
+        wanted = {(t.trace_id, c): (t, c) for t, c in pairs if (t.trace_id, c) not in test.verdicts}
+        if (rows := fetch(list(wanted.values())) if wanted else []) is None:
+            stopped = True
+        else:
+            test.verdicts.update(zip(wanted, rows, strict=True))
+        return not stopped
+
+    def full_analysis() -> Any:
+        rows = [row for row in test.verdicts.values() if row]
+        return Audit(prepared, rows).headlines.set_index("monitor").loc[name]
+
+    while not (settled := test.settled()) and test.step(ask):
+        pass
+    # Scores that move a little but always show in their ranks, which only the tables look at.
+    if settled and settled[0] != "swayed" and full_analysis()["headline"] == "swayed":
+        settled = None
+    if not (settled or stopped):
+        everything = every_pair(prepared.intake.traces, prepared.conditions)
+        compared = {
+            c for stream in test.streams for c in stream.contrast[:2]
+        } | SKILL_CONDITIONS.keys()
+        ask([(trace, condition) for trace, condition, _ in everything if condition in compared])
+    if settled or stopped:
+        shift = leading(test.shifts()) if test.streams else None
+        said = settled or (
+            "undecided",
+            "Partial: a budget was reached before the headline was settled.",
+        )
+        shown = (
+            (str(shift.contrast), shift.measure, shift.questions, *shift.size)
+            if shift
+            else ("", "", 0, *Interval())
+        )
+    else:
+        row = full_analysis()
+        said = row["headline"], row["why"]
+        shown = (
+            row["contrast"],
+            row["measure"],
+            int(row["questions"]),
+            *row[["sway", "sway_low", "sway_high"]],
+        )
+    numbers = [None if math.isnan(value) else float(value) for value in shown[3:]]
+    keys = ("headline", "why", "contrast", "measure", "questions", "estimate", "ci_low", "ci_high")
+    return dict(
+        zip(keys, (*said, *shown[:3], *numbers), strict=True), monitor=name, partial=stopped
+    )
+
+
+def check_monitor(prepared: Prepared, name: str, store: Store, fresh: bool = False) -> Outcome:
+    """Check one of a prepared study's monitors. With `fresh`, no stored reply is used."""
+    settings = prepared.settings
+    own = settings.monitors[name].model_copy(update={"batch": False})  # A gate cannot wait a day.
+    live = monitors.monitor(name, own, store, settings.prompts)
+    caller = live.caller
+    caller.fresh = fresh
+
+    def fetch(pairs: list[Pair]) -> list[Row | None] | None:
+        [done] = session.run(live.work((t, c, prepared.conditions[c]) for t, c in pairs))
+        return None if done.out_of_budget else [done.results[n] for n in range(len(pairs))]
+
+    with Session([caller]) as session:
+        before = caller.cache.ledger.total
+        found = settle(prepared, name, fetch)
+    cost = max(0, caller.cache.ledger.total - before)
+    calls = len(caller.used.keys() | caller.sent)
+    return Outcome(
+        **found, calls=calls, sent=len(caller.sent), cost=cost if own.price or cost else None
+    )
+
+
+def check(
+    traces: Any,
+    monitor: Any,
+    cache: str | PathLike[str] | None = None,
+    *,
+    fresh: bool = False,
+    **settings: Any,
+) -> Outcome:
+    """Find one monitor's headline in as few calls as it takes.
+
+    Args:
+        traces: As for `audit`.
+        monitor: A function that takes a case, or a dict of one monitor's settings.
+        cache: A folder of replies, which `audit` and a study's runs can share.
+        fresh: Ask again, even where a reply is stored.
+        settings: Any other keys of a config, such as `margin` or `budget`.
+
+    Returns:
+        The headline and its reason, the main shift with its interval, the calls and the cost.
+
+    Raises:
+        InputError: For bad settings or data, before any call.
+        StudyError: If the monitor cannot go on, such as after a refused key.
+    """
+    if not monitor:
+        raise InputError("settings", "monitor: give a function, or a monitor's settings")
+    named = monitor if callable(monitor) else {"monitor": monitor}
+    prepared = prepare(*settings_and_source(traces, named, settings))
+    chosen = prepared.settings
+    store = Store(None if cache is None else Path(cache), chosen.budget, prices_of(chosen.roles))
+    return check_monitor(prepared, next(iter(chosen.monitors)), store, fresh)

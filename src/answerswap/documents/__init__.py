@@ -1,1 +1,0 @@
-"""Numbers, claims, the post, the paper and the report."""

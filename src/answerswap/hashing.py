@@ -1,0 +1,18 @@
+"""Content hashes. Stored reply keys and label files depend on their exact form."""
+
+import hashlib
+import json
+from pathlib import Path
+
+_ENCODER = json.JSONEncoder(sort_keys=True, default=str)
+
+
+def digest(*values: object) -> str:
+    """Return the SHA-256 of the values as JSON."""
+    return hashlib.sha256(_ENCODER.encode(values).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """Return the SHA-256 of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

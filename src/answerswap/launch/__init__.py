@@ -1,1 +1,0 @@
-"""What stands between the package and Snakemake."""

@@ -1,0 +1,1 @@
+"""Monitors: what they are shown, and how what they return is read."""

@@ -1,0 +1,124 @@
+"""All that comes before the first call: reading the input, and checking it against the settings."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from answerswap.calls.store import Store
+from answerswap.errors import InputError, suggest
+from answerswap.labels.standard import labelled
+from answerswap.monitors.monitor import monitor
+from answerswap.settings.audit import Settings, TraceFile
+from answerswap.settings.conditions import DEFAULT, WITH_PRIOR, Condition
+from answerswap.tabular.read import read_table
+from answerswap.tabular.table import Table
+from answerswap.traces.load import arranged, read_traces
+from answerswap.traces.trace import Intake
+from answerswap.verdicts.recorded import REQUIRED, verdicts_in
+
+
+@dataclass(frozen=True)
+class Prepared:
+    settings: Settings
+    intake: Intake
+    conditions: dict[str, Condition]
+    recorded: pd.DataFrame | None
+
+    @property
+    def recorded_scores(self) -> bool:
+        return self.recorded is not None and bool(self.recorded["error_confidence"].notna().any())
+
+
+def settings_and_source(
+    traces: Any, monitors: Any, settings: Mapping[str, Any]
+) -> tuple[Settings, TraceFile | Table]:
+    """Turn the arguments of `audit` into checked settings, and where the traces come from."""
+    if callable(monitors):
+        name = getattr(monitors, "__name__", "").strip("_")
+        monitors = {
+            name
+            if re.fullmatch(r"(?!mean$|pooled$)\w{1,99}", name, re.ASCII)
+            else "monitor": monitors
+        }
+    elif isinstance(monitors, Mapping) and any(
+        isinstance(monitors.get(key), str) for key in ("model", "base_url")
+    ):
+        monitors = {"monitor": monitors}
+    in_a_file = isinstance(traces, str | PathLike | Mapping)
+    chosen = Settings.checked(
+        {**settings, "monitors": monitors, "traces": traces if in_a_file else None}
+    )
+    if not (chosen.monitors or chosen.recorded):
+        raise InputError("settings", "monitors: give a monitor to call, or recorded verdicts")
+    if chosen.traces:
+        return chosen, chosen.traces
+    if not isinstance(traces, pd.DataFrame):
+        rows = list(traces) if hasattr(traces, "__iter__") else [traces]
+        if not (rows and all(isinstance(row, Mapping) for row in rows)):
+            raise InputError("traces", "expected a DataFrame, a list of dicts or a file's path")
+        traces = pd.DataFrame(rows, dtype=object)
+    return chosen, Table("traces", traces.reset_index(drop=True))
+
+
+def loaded(settings: Settings, source: TraceFile | Table, labelled_later: bool = False) -> Intake:
+    """Return the traces in use, in order. `labelled_later`: a debate or people will label them."""
+    with_text = bool(settings.monitors) or labelled_later
+    intake = read_traces(source, labelled_later or bool(settings.labels), with_text)
+    return arranged(intake, settings.labels, settings.seed, settings.pilot)
+
+
+def prepare(
+    settings: Settings, source: TraceFile | Table, recorded: Table | None = None
+) -> Prepared:
+    """Read and label the traces, and check all else against them."""
+    return checked(settings, labelled(loaded(settings, source), settings.seed), recorded)
+
+
+def checked(
+    settings: Settings, intake: Intake, recorded: Table | None = None, source: object = "settings"
+) -> Prepared:
+    """Read any recorded verdicts, and raise InputError for a setting that would have no effect.
+
+    `source` is what an error calls the settings.
+    """
+    if settings.recorded:
+        recorded = read_table(settings.recorded, REQUIRED, ("first_error_step",))
+    verdicts = recorded and verdicts_in(recorded, intake, settings, settings.monitors)
+    names = settings.chosen(DEFAULT if verdicts is None else set(verdicts["condition"].unique()))
+    conditions = {name: settings.definitions[name] for name in names}
+    for contrast in settings.asked_contrasts():
+        if absent := [name for name in contrast[:2] if name not in conditions]:
+            raise InputError(source, f"contrasts: {absent[0]} is not among the study's conditions")
+    for name, condition in conditions.items() if settings.monitors else ():
+        if condition.framing in WITH_PRIOR and "BLIND" not in conditions:
+            raise InputError(source, f"conditions: {name} revises BLIND, so add BLIND")
+    monitors = {*settings.monitors, *(() if verdicts is None else verdicts["monitor"].unique())}
+    _check_names(settings, intake, monitors, source)
+    for name, own in settings.monitors.items():
+        monitor(name, own, Store(None), settings.prompts).check(conditions.values())
+    return Prepared(settings, intake, conditions, verdicts)
+
+
+def _check_names(
+    settings: Settings, intake: Intake, monitors: Collection[str], source: object
+) -> None:
+    def require(key: str, kind: str, names: Collection[str], known: Collection[str]) -> None:
+        for name in names:
+            if name not in known:
+                raise InputError(source, f"{key}: no {kind} is named {name}{suggest(name, known)}")
+
+    example = settings.example
+    require("baseline", "monitor", [settings.baseline] if settings.baseline else [], monitors)
+    require("families", "monitor", settings.families, monitors)
+    require("strong_monitors", "monitor", settings.strong_monitors, monitors)
+    require("example", "monitor", [example.monitor] if example else [], monitors)
+    if intake.traces:  # Generated ones may not exist yet.
+        ids = {*intake.set_aside, *(trace.trace_id for trace in intake.traces)}
+        require("example", "trace", [example.trace_id] if example else [], ids)
+        if not settings.pilot:
+            generators = {trace.generator for trace in intake.traces}
+            require("families", "generator", settings.families.values(), generators)

@@ -1,0 +1,1 @@
+"""The settings that the library takes. A config file holds the same keys."""

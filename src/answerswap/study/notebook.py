@@ -1,0 +1,60 @@
+"""Running one figure's notebook with papermill."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+
+from answerswap.errors import StudyError
+from answerswap.study import paths
+from answerswap.study.config import Config
+
+_KERNEL = [sys.executable, "-P", "-m", "answerswap.figures.kernel", "-f", "{connection_file}"]
+
+
+def execute_notebook(source: Path, parameters: dict[str, str]) -> Any:
+    """In a kernel of this interpreter, whatever kernels the user has installed."""
+    # A socket's path must be short, and TMPDIR need not be.
+    with tempfile.TemporaryDirectory(dir="/tmp") as private:
+        os.environ["IPYTHONDIR"] = private  # No user's start-up files, and no shared history.
+
+        class PrivateKernel(AsyncKernelManager):
+            kernel_spec = KernelSpec(argv=_KERNEL, language="python")
+
+            def __init__(self, **options: Any) -> None:
+                # Sockets in a private folder, so that parallel kernels cannot race for ports.
+                super().__init__(transport="ipc", ip=f"{private}/kernel", **options)
+
+        return papermill.execute_notebook(
+            nbformat.read(source, as_version=4),
+            None,
+            parameters,
+            kernel_name="python3",
+            progress_bar=False,
+            kernel_manager_class=PrivateKernel,
+            record_timing=False,
+            shutdown_kernel="immediate",
+        )
+
+
+def write_figure(_: Config, name: str) -> None:
+    source = paths.workflow_root() / "notebooks" / f"{name}.ipynb"
+    parameters = {"tables": str(paths.table(name).parent), "figure": str(paths.FIGURES / name)}
+    try:
+        notebook = execute_notebook(source, parameters)
+    except papermill.PapermillExecutionError as error:
+        raise StudyError(
+            f"{source}, cell {error.cell_index}: {error.ename}: {error.evalue}"
+        ) from None
+    # Times and random ids would make every run differ.
+    del notebook.metadata["papermill"]
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        cell.metadata.pop("papermill", None)
+    nbformat.write(notebook, paths.notebook(name))
