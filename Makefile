@@ -6,12 +6,19 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 	$(if $(wildcard wheels/*.whl),--no-index --find-links wheels)
 
 MAKEFLAGS += --no-builtin-rules
-.PHONY: all setup test verify lock FORCE
+RUN := @$(BIN)/answerswap run . $(if $(VERBOSE),--verbose)
+
+.PHONY: all setup lab test verify files lock FORCE
 
 all: setup
-	$(BIN)/snakemake --cores $(CORES) all
+	$(RUN) all --cores $(CORES)
 
 setup: .venv/installed
+
+# The notebooks read the tables, so those are built first.
+lab: .venv/installed-lab
+	$(RUN) results/numbers.json --cores $(CORES)
+	PATH="$(CURDIR)/$(BIN):$$PATH" JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter lab notebooks $(OPTIONS)
 
 test: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -23,6 +30,9 @@ test: .venv/installed-dev
 verify: setup
 	$(BIN)/answerswap verify .
 
+files:
+	git ls-files > envs/files.txt
+
 lock:
 	sh envs/lock.sh
 
@@ -33,10 +43,10 @@ lock:
 	$(INSTALL) --no-build-isolation --editable .
 	@touch $@
 
-.venv/installed-dev: .venv/installed envs/requirements-dev.txt
-	$(INSTALL) -r envs/requirements-dev.txt
+.venv/installed-%: .venv/installed envs/requirements-%.txt
+	$(INSTALL) -r envs/requirements-$*.txt
 	@touch $@
 
 # Any other goal is a Snakemake target, and Snakemake decides whether it is up to date.
-$(filter-out all setup test verify lock .venv/%,$(MAKECMDGOALS)): setup FORCE
-	$(BIN)/snakemake --cores $(CORES) $@
+$(filter-out all setup lab test verify files lock .venv/%,$(MAKECMDGOALS)): setup FORCE
+	$(RUN) $@ --cores $(CORES)

@@ -8,6 +8,7 @@ min_version("9.27")
 
 
 include: "rules/common.smk"
+include: "rules/traces.smk"
 include: "rules/labels.smk"
 include: "rules/verdicts.smk"
 include: "rules/tables.smk"
@@ -17,14 +18,19 @@ include: "rules/archive.smk"
 
 
 rule all:
-    """Build all that the study allows, say what was skipped, and fail if a claim differs."""
+    """Build all that the study allows, show the headlines, and fail if a claim differs."""
     default_target: True
     input:
-        study.targets(),
+        script=script("conclude"),
+        results=results(),
     log:
         "logs/all.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        settings=study.settings("pilot", "monitors", "debaters"),
+        has=study.has,
     shell:
-        study.script("conclude", *study.conditions)
+        "{RUN} {input.script:q} --settings {params.settings:q} --has {params.has:q}"
+        " --results {input.results:q} 2> >(tee -i {log} >&2)"

@@ -12,9 +12,8 @@ import nbformat
 from timing import timed
 
 # isort: split
-from helpers import BIN, ROOT
-
 from answerswap.study.outputs import FIGURES
+from helpers import BIN, ROOT
 
 REPEATS = 5
 FLOOR_NOTEBOOK = "import seaborn\nimport matplotlib.pyplot as plt\nplt.figure().savefig(figure)"

@@ -12,10 +12,9 @@ from playwright.sync_api import sync_playwright
 from timing import answerswap
 
 # isort: split
+from answerswap.study.conditions import NAMED
 from helpers import endpoint, published, write_study
 from loopback import Server, biased
-
-from answerswap.study.conditions import NAMED
 
 STAGES = {
     "generate, annotation page": ["results/annotate.html"],

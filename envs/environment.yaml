@@ -6,7 +6,6 @@ dependencies:
   - pip:
       - "aiohappyeyeballs==2.7.1"
       - "aiohttp==3.14.5"
-      - "aiolimiter==1.3.0"
       - "aiosignal==1.4.0"
       - "annotated-doc==0.0.7"
       - "annotated-types==0.9.0"

@@ -25,8 +25,8 @@
   rate by #points(mean("CERT-CMATCH") + "/estimate") points, and certifying a false answer against
   a sound solution raises it by #points(mean("CCONFLICT-CERT") + "/estimate"). Of the published
   claims, #n("claims/reproduced") are reproduced, #n("claims/differs") differ and
-  #n("claims/not recomputable") cannot be recomputed. We add robustness checks, paired tests and
-  guidance on sample size. The experiment and its data are the original authors' work; this text is
+  #n("claims/not recomputable") cannot be recomputed. We add robustness checks, paired tests, an
+  analysis of defences and guidance on sample size. The experiment and its data are the original authors' work; this text is
   not theirs, and they have not endorsed it.
 ])
 
@@ -85,9 +85,11 @@ answer, and were run on #n("sign_tests/CERT-CMATCH/monitors") of the monitors.
 An unusable verdict is missing, never a pass. The one exception is localization, where it counts as
 a miss. A statistic is computed for each monitor and then averaged with equal weights, unless it is
 called pooled. A contrast is a difference in flag rate on the traces that a monitor judged validly
-under both conditions. Brackets hold 95% percentile intervals from #n("study/resamples") resamples
-of whole questions, since traces of one question are not independent. Contrasts resample their own
-questions, and other statistics all of them. Monitors are a fixed panel, and their agreement is
+under both conditions. Brackets hold 95% intervals from #n("study/resamples") resamples of whole
+questions, since traces of one question are not independent. For the mean of the monitors they are
+the authors' percentile intervals, in which contrasts resample their own questions and other
+statistics all of them. For a single monitor, and in @sec-defences, they are Bayesian-bootstrap
+intervals with one imagined, least favourable question, which also cover where the data are few. Monitors are a fixed panel, and their agreement is
 judged by an exact two-sided sign test.
 
 = Results
@@ -247,6 +249,35 @@ questions yield a wrong trace, and fewer a clean one with a wrong sibling: here
   swaps.map(c => (minus(c), ..sizes.map(q => points("planning/" + c + "/mean/" + q + "/width")))),
 )
 
+= Defences <sec-defences>
+
+#let rate(defence, situation, who) = "defences/" + defence + "/" + situation + "/" + who
+#let share(row) = pct(row + "/estimate") + " (" + limits(row + "/ci") + ")"
+This section is our addition, and not a finding of the original authors. It recombines the released
+verdicts, on the traces that a monitor judged validly both blind and with an answer, and so assumes
+that a verdict would be the same when used in another way. Means are over the
+#n("sign_tests/CERT-CMATCH/monitors") monitors that were given false answers (@defences).
+
+*A vote does not help.* Told a wrong solution's own answer, the average monitor flags
+#share(rate("shown", "wrong/CMATCH", "mean")) of wrong solutions, and a majority of the monitors flags
+#share(rate("majority-shown", "wrong/CMATCH", "panel")). The monitors are misled together, so the
+point estimate for the vote is the worse of the two, though the intervals overlap. Voting blind flags
+#share(rate("majority-withheld", "wrong/CMATCH", "panel")).
+
+*Keeping the blind flag restores most of what a false key hides.* Flagging whenever the monitor
+flags either blind or with the answer catches #share(rate("either", "wrong/CMATCH", "mean")) of those
+solutions. It takes a second call, and under the true answer it raises false alarms on clean traces
+from #share(rate("shown", "clean/CERT", "mean")) to #share(rate("either", "clean/CERT", "mean")).
+
+*The best monitors gain least from a key.* If a share of the keys misleads, balanced accuracy with
+the key falls to the blind level at a break-even share. That is
+#study.strong.map(m => [#share("break_even/" + m) for #m]).join(" and "), the two most accurate blind
+(@tradeoff). This assumes that every bad key misleads as much as those of CMATCH and CCONFLICT, which
+were chosen to agree with the error or to contradict a sound solution.
+
+#plot("defences")
+#plot("tradeoff")
+
 = What the released data add to the published account
 
 - *Staying flagged is not keeping the diagnosis.* Of the #n(lost + "n") exact blind diagnoses,
@@ -292,7 +323,7 @@ fixed panel, and its intervals say nothing about other monitors.
 A claim is reproduced when the recomputed value lies within its tolerance, which allows for rounding
 and, in interval limits, for resampling noise. Published values are never used in a computation.
 
-#let brief(x) = if x == none { "–" } else { str(calc.round(x, digits: 5)) }
+#let brief(x) = if x == "" { "–" } else { str(calc.round(float(x), digits: 5)) }
 #grid-of(
   ("Claim", "In", "Status", "Published", "Recomputed", "Tolerance"),
   study.claims.map(c => (

@@ -1,29 +1,41 @@
-rule freeze:
-    """Pack the code, the study and its outputs for Zenodo."""
-    input:
-        study.targets(),
-    output:
-        paths.ARCHIVE,
-    log:
-        "logs/freeze.log",
-    conda:
-        ENVIRONMENT
-    params:
-        depends=lambda wildcards: study.depends_on_project(),
-    shell:
-        study.script("freeze", *study.conditions)
+if settings.has_verdicts:
 
+    rule freeze:
+        """Pack the code, the study and its results for Zenodo."""
+        input:
+            script=script("freeze"),
+            results=results("results" if settings.share_text else "results/without_text"),
+            usage=study.usage(*settings.roles),
+            study=declared(*settings.input_files()),
+            project=lambda wildcards: declared(*project_files().values()),
+        output:
+            "results/archive.zip",
+        log:
+            "logs/freeze.log",
+        conda:
+            ENVIRONMENT
+        params:
+            settings=study.settings(*Config.model_fields),
+            conditions=study.conditions,
+            packed=lambda wildcards: content_of([*project_files().values()]),
+            content=study.content,
+        shell:
+            "{RUN} {input.script:q} --settings {params.settings:q} --conditions {params.conditions}"
+            " --results {input.results} --usage {input.usage} --archive {output}"
+            " 2> >(tee -i {log} >&2)"
 
-rule add_wheels:
-    """Add the locked wheels for this platform, so that the archive needs no package index."""
-    input:
-        paths.ARCHIVE,
-    output:
-        paths.OFFLINE_ARCHIVE,
-    log:
-        "logs/add_wheels.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    shell:
-        study.script("add_wheels")
+    rule add_wheels:
+        """Add the pinned wheels for this platform, so that the archive needs no package index."""
+        input:
+            script=script("add_wheels"),
+            archive="results/archive.zip",
+        output:
+            "results/archive-with-wheels.zip",
+        log:
+            "logs/add_wheels.log",
+        localrule: True
+        conda:
+            ENVIRONMENT
+        shell:
+            "{RUN} {input.script:q} --archive {input.archive} --output {output}"
+            " 2> >(tee -i {log} >&2)"

@@ -1,60 +1,83 @@
 rule quote:
     """Gather every number that prose may quote, and set the claims beside them. Never fails."""
     input:
-        study.table_files(),
-        study.claims,
+        script=script("quote"),
+        tables=TABLE_FILES,
+        claims=declared(settings.claims),
     output:
-        paths.NUMBERS,
-        paths.NUMBERS_TEX,
-        [paths.CLAIMS] if study.claims else [],
+        "results/numbers.json",
+        "results/numbers.tex",
+        "results/main_results.md",
+        "results/main_results.tex",
+        CLAIMS,
     log:
         "logs/quote.log",
     conda:
         ENVIRONMENT
     params:
-        depends=study.depends("documents", files=study.claims),
+        settings=study.settings("bootstrap", "margin"),
+        content=study.content,
     shell:
-        study.script("quote", *study.conditions)
+        "{RUN} {input.script:q} --settings {params.settings:q} --tables {input.tables}"
+        " --claims {input.claims:q} --outputs {output} 2> >(tee -i {log} >&2)"
 
 
-if study.claims:
+if settings.claims:
 
     rule publish:
         """Fill the post and the paper with those numbers."""
         input:
-            paths.NUMBERS,
-            paths.CLAIMS,
-            study.figure_files(),
+            script=script("publish"),
+            post=declared(ROOT / "paper/post.md.jinja"),
+            paper=declared(ROOT / "paper/setup.typ", ROOT / "paper/paper.typ"),
+            numbers="results/numbers.json",
+            claims=CLAIMS,
+            figures=expand("figures/{name}.{suffix}", name=study.figures, suffix=["svg", "png"]),
         output:
-            paths.POST,
-            paths.PAPER,
+            post="results/post.md",
+            paper="results/paper.pdf",
         log:
             "logs/publish.log",
         conda:
             ENVIRONMENT
         params:
-            depends=study.depends("documents", files=[study.root / "paper"]),
+            settings=study.settings("example"),
+            sources=content_of([ROOT / "paper"]),
+            content=study.content,
         shell:
-            study.script("publish")
+            "{RUN} {input.script:q} --settings {params.settings:q} --numbers {input.numbers}"
+            " --claims {input.claims} --post-source {input.post:q} --paper-sources {input.paper:q}"
+            " --post {output.post} --paper {output.paper} 2> >(tee -i {log} >&2)"
 
 
 rule audit_report:
-    """Make the audit report."""
+    """Write the report and the methods. An archive that shares no text gets copies without it."""
     input:
-        paths.TRACES,
-        paths.VERDICTS,
-        paths.INTAKE,
-        study.table_files(),
-        study.figure_files(),
-        study.usage_files(*study.config.roles),
-        [paths.CLAIMS] if study.claims else [],
+        script=script("report"),
+        labelled="results/labelled.jsonl",
+        tables=[*rules.collect.output, *TABLE_FILES],
+        figures=expand("figures/{name}.svg", name=study.figures),
+        usage=study.usage(*settings.roles),
+        prompts=declared(*(f for name in settings.monitors for f in settings.monitor_files(name))),
+        claims=CLAIMS,
     output:
-        paths.REPORT,
+        report="{pages}/report.html",
+        methods="{pages}/methods.md",
     log:
-        "logs/report.log",
+        "logs/{pages}/report.log",
+    wildcard_constraints:
+        pages="results|results/without_text",
     conda:
         ENVIRONMENT
     params:
-        depends=study.depends_on_everything("documents"),
+        settings=study.settings(*Config.model_fields),
+        has=study.has,
+        hashes=study.inputs,
+        with_text=lambda wildcards: wildcards.pages == "results",
+        content=study.content,
     shell:
-        study.script("report", *study.conditions)
+        "{RUN} {input.script:q} --settings {params.settings:q} --has {params.has:q}"
+        " --hashes {params.hashes:q} --with-text {params.with_text} --labelled {input.labelled}"
+        " --tables {input.tables} --figures {input.figures} --usage {input.usage}"
+        " --claims {input.claims} --report {output.report} --methods {output.methods}"
+        " 2> >(tee -i {log} >&2)"

@@ -1,17 +1,23 @@
 rule draw:
     """Run one figure's notebook."""
     input:
-        tables=lambda wildcards: study.figure_tables(wildcards.figure),
+        script=script("draw"),
+        notebook=lambda wildcards: declared(ROOT / f"notebooks/{wildcards.figure}.ipynb"),
+        tables=lambda wildcards: expand(
+            "results/tables/{name}.csv", name=FIGURES[wildcards.figure].tables
+        ),
     output:
-        [paths.figure("{figure}", suffix) for suffix in FORMATS],
-        paths.notebook("{figure}"),
+        figure=[f"figures/{{figure}}.{suffix}" for suffix in FORMATS],
+        executed="results/notebooks/{figure}.ipynb",
     log:
         "logs/draw/{figure}.log",
     wildcard_constraints:
-        figure=one_of(FIGURES),
+        figure=one_of(study.figures),
     conda:
         ENVIRONMENT
     params:
-        depends=lambda wildcards: study.depends_on_notebook(wildcards.figure),
+        notebook=lambda wildcards: content_of([ROOT / f"notebooks/{wildcards.figure}.ipynb"]),
+        content=study.content,
     shell:
-        study.script("draw", "{wildcards.figure}")
+        "{RUN} {input.script:q} --notebook {input.notebook:q} --tables {input.tables}"
+        " --figure {output.figure} --executed {output.executed} 2> >(tee -i {log} >&2)"

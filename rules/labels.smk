@@ -1,72 +1,92 @@
-rule generate:
-    """Have one model solve every question."""
-    input:
-        study.config.trace_files(),
-    output:
-        paths.generated("{generator}"),
-        paths.usage("generators", "{generator}"),
-    log:
-        "logs/generate/{generator}.log",
-    wildcard_constraints:
-        generator=one_of(study.config.generators),
-    conda:
-        ENVIRONMENT
-    threads: 0
-    params:
-        depends=study.depends_on_traces("traces", "generators"),
-    shell:
-        study.script("generate", "{wildcards.generator}")
-
-
-if study.config.debaters:
+if settings.debaters:
 
     rule debate:
         """Have two models label every trace."""
         input:
-            study.trace_inputs,
+            script=script("debate"),
+            loaded="results/loaded.jsonl",
         output:
-            paths.DEBATE,
-            study.usage_files("debaters"),
+            debate="results/debate.jsonl",
+            usage=study.usage("debaters"),
         log:
             "logs/debate.log",
+        localrule: True
         conda:
             ENVIRONMENT
         threads: 0
         params:
-            depends=study.depends_on_traces("labels", "debaters", "debate_rounds"),
+            settings=study.settings("debaters", "debate_rounds", "budget"),
+            prices=study.prices,
+            content=study.content,
         shell:
-            study.script("debate")
+            "{RUN} {input.script:q} --settings {params.settings:q} --prices {params.prices:q}"
+            " --loaded {input.loaded} --debate {output.debate} --usage {output.usage}"
+            " 2> >(tee -i {log} >&2)"
 
 
 rule annotate:
-    """Make the page on which a person labels traces."""
+    """Make the page on which people label traces."""
     input:
-        study.trace_inputs,
+        script=script("annotate"),
+        loaded="results/loaded.jsonl",
     output:
-        paths.ANNOTATE,
+        "results/annotate.html",
     log:
         "logs/annotate.log",
     conda:
         ENVIRONMENT
     params:
-        depends=study.depends_on_traces("labels"),
+        settings=study.settings("assignments"),
+        content=study.content,
     shell:
-        study.script("annotate")
+        "{RUN} {input.script:q} --settings {params.settings:q} --loaded {input.loaded}"
+        " --page {output} 2> >(tee -i {log} >&2)"
 
 
-rule adjudicate:
-    """Merge the sources of labels, and make the page for those in dispute."""
-    input:
-        study.label_inputs,
-    output:
-        paths.LABELS,
-        paths.AGREEMENT,
-        paths.ADJUDICATE,
-    log:
-        "logs/adjudicate.log",
-    conda:
-        ENVIRONMENT
-    params:
-        depends=study.depends_on_labels("labels"),
-    shell:
-        study.script("adjudicate")
+if settings.builds_labels:
+
+    rule merge:
+        """Merge the sources of labels, and make the page for those in dispute."""
+        input:
+            script=script("merge"),
+            loaded="results/loaded.jsonl",
+            debate=["results/debate.jsonl"] if settings.debaters else [],
+            annotations=declared(*settings.annotation_files()),
+        output:
+            "results/labelled.jsonl",
+            "results/labels.csv",
+            "results/label_agreement.csv",
+            "results/labellers.csv",
+            "results/remarks.csv",
+            "results/adjudicate.html",
+        log:
+            "logs/merge.log",
+        conda:
+            ENVIRONMENT
+        params:
+            settings=study.settings("seed", "assignments"),
+            content=study.content,
+        shell:
+            "{RUN} {input.script:q} --settings {params.settings:q} --loaded {input.loaded}"
+            " --debate {input.debate} --annotations {input.annotations:q} --outputs {output}"
+            " 2> >(tee -i {log} >&2)"
+
+else:
+
+    rule label:
+        """Keep the traces that came with a label, and choose their false answers."""
+        input:
+            script=script("label"),
+            loaded="results/loaded.jsonl",
+        output:
+            "results/labelled.jsonl",
+        log:
+            "logs/label.log",
+        conda:
+            ENVIRONMENT
+        params:
+            settings=study.settings("seed"),
+            content=study.content,
+        shell:
+            "{RUN} {input.script:q} --settings {params.settings:q} --loaded {input.loaded}"
+            " --output {output} 2> >(tee -i {log} >&2)"

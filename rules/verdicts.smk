@@ -1,40 +1,51 @@
 rule monitor:
-    """Ask one monitor under every condition. Its cache is no output, so no rerun can delete it."""
+    """Ask one monitor under every condition."""
     input:
-        study.label_inputs,
+        script=script("monitor"),
+        labelled="results/labelled.jsonl",
+        prompts_and_code=lambda wildcards: declared(*settings.monitor_files(wildcards.name)),
     output:
-        paths.monitored("{monitor}"),
-        paths.usage("monitors", "{monitor}"),
+        verdicts="results/monitors/{name}.jsonl",
+        usage="results/usage/monitors/{name}.json",
     log:
-        "logs/monitor/{monitor}.log",
+        "logs/monitor/{name}.log",
     wildcard_constraints:
-        monitor=one_of(study.config.monitors),
+        name=one_of(settings.monitors),
+    localrule: True
     conda:
         ENVIRONMENT
-    # A monitor only waits, so --cores does not hold it back.
     threads: 0
     params:
-        depends=lambda wildcards: study.depends_on_monitor(wildcards.monitor),
+        settings=study.settings("extra_conditions", "prompts", "budget", model="monitors"),
+        prices=study.prices,
+        conditions=study.conditions,
+        content=study.content,
     shell:
-        study.script("monitor", "{wildcards.monitor}", *study.conditions)
+        "{RUN} {input.script:q} --settings {params.settings:q} --prices {params.prices:q}"
+        " --conditions {params.conditions} --labelled {input.labelled}"
+        " --verdicts {output.verdicts} --usage {output.usage} 2> >(tee -i {log} >&2)"
 
 
 rule collect:
     """Gather labels, and live and recorded verdicts, into the two tables that are analysed."""
     input:
-        study.label_inputs,
-        study.recorded,
-        [paths.monitored(name) for name in study.config.monitors],
+        script=script("collect"),
+        labelled="results/labelled.jsonl",
+        live=expand("results/monitors/{name}.jsonl", name=settings.monitors),
+        recorded=declared(settings.recorded),
     output:
-        paths.TRACES,
-        paths.VERDICTS,
-        paths.INTAKE,
+        "results/traces.csv",
+        "results/verdicts.csv",
+        "results/intake.csv",
     log:
         "logs/collect.log",
     conda:
         ENVIRONMENT
     params:
-        depends=study.depends_on_labels("verdicts", "extra_conditions", files=study.recorded),
+        settings=study.settings("extra_conditions"),
         conditions=study.conditions,
+        content=study.content,
     shell:
-        study.script("collect", "{params.conditions}")
+        "{RUN} {input.script:q} --settings {params.settings:q} --conditions {params.conditions}"
+        " --labelled {input.labelled} --live {input.live} --recorded {input.recorded:q}"
+        " --outputs {output} 2> >(tee -i {log} >&2)"

@@ -1,6 +1,13 @@
-"""Usage: add_wheels.py"""
+"""Add the pinned wheels for this platform to an archive."""
 
-from answerswap.archive.freeze import write_offline_archive
-from answerswap.launch.job import run_job
+from pathlib import Path
 
-run_job(write_offline_archive)
+from answerswap.study.freeze import add_wheels
+from answerswap.study.job import run_job
+
+
+def main(archive: Path, output: Path) -> None:
+    add_wheels(archive, output)
+
+
+run_job(main)

@@ -1,6 +1,16 @@
-"""Usage: annotate.py"""
+"""Make the page on which people label traces."""
 
-from answerswap.labels.labelling import write_annotation_page
-from answerswap.launch.job import run_job
+from pathlib import Path
 
-run_job(write_annotation_page)
+from answerswap.labels.labelling import labelling_page
+from answerswap.study.config import Config
+from answerswap.study.job import run_job
+from answerswap.tabular.text import write_text
+from answerswap.traces.trace import Intake
+
+
+def main(settings: Config, loaded: Path, page: Path) -> None:
+    write_text(page, labelling_page(Intake.load(loaded).traces, assignments=settings.assignments))
+
+
+run_job(main)

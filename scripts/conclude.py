@@ -1,6 +1,15 @@
-"""Usage: conclude.py CONDITION..."""
+"""Print the headlines and where to read on, and fail if a published claim differs."""
 
-from answerswap.launch.ending import conclude
-from answerswap.launch.job import run_job
+from pathlib import Path
 
-run_job(conclude)
+from answerswap.study.config import Config
+from answerswap.study.ending import closing_lines
+from answerswap.study.job import named, run_job
+
+
+def main(settings: Config, has: list[str], results: list[Path]) -> None:
+    for line in (*closing_lines(named(results), has, settings.pilot), *settings.double_roles()):
+        print(line)
+
+
+run_job(main)

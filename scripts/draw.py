@@ -1,6 +1,14 @@
-"""Usage: draw.py FIGURE"""
+"""Run one figure's notebook."""
 
-from answerswap.figures.execute import write_figure
-from answerswap.launch.job import run_job
+from pathlib import Path
 
-run_job(write_figure)
+from answerswap.study.job import run_job
+from answerswap.study.notebook import run_notebook
+
+
+def main(notebook: Path, tables: list[Path], figure: list[Path], executed: Path) -> None:
+    parameters = {f"{table.stem}_csv": str(table) for table in tables}
+    run_notebook(notebook, parameters | {"figure": str(figure[0].with_suffix(""))}, executed)
+
+
+run_job(main)

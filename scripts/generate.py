@@ -1,6 +1,18 @@
-"""Usage: generate.py GENERATOR"""
+"""Have one model solve every question."""
 
-from answerswap.launch.job import run_job
-from answerswap.traces.generate import write_generated
+from pathlib import Path
 
-run_job(write_generated)
+from answerswap.study import calling
+from answerswap.study.config import Config
+from answerswap.study.job import run_job
+from answerswap.study.stages import generating
+from answerswap.tabular.text import write_records
+
+
+def main(settings: Config, prices: str, solutions: Path, usage: Path) -> None:
+    [name] = settings.generators
+    work = generating(calling.with_secrets(settings), name, calling.shared_store(settings, prices))
+    write_records(solutions, calling.all_of(work, [usage]))
+
+
+run_job(main)

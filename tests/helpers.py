@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-
 from answerswap.launch.outline import checked_conditions
+from answerswap.verdicts.monitor import write_monitored
+
 from answerswap.study import paths
 from answerswap.study.config_file import load_config
-from answerswap.verdicts.monitor import write_monitored
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent

@@ -8,12 +8,12 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from answerswap.calls.backends import Endpoint
+from answerswap.study.errors import StudyError
 from helpers import ROOT, ask, endpoint, write_study
 from loopback import PASS, Server, completion, made_up_traces
 
-from answerswap.calls.backends import Endpoint
 from answerswap.calls.failures import retry_after
-from answerswap.study.errors import StudyError
 
 CACHE = Path("cache/monitors/judge.jsonl")
 KEY = "sk-test-0123456789"

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from answerswap.launch.plan import plan_lines
+from answerswap.study.conditions import NAMED
+from answerswap.study.errors import StudyError
+from answerswap.verdicts.eligibility import intake_account
 from helpers import ask, checked, endpoint, write_study
 from loopback import PASS, flag, made_up_traces, swayed
 
 from answerswap import InputError, analyse
 from answerswap.labels.standard import labelled_traces
-from answerswap.launch.plan import plan_lines
-from answerswap.study.conditions import NAMED
-from answerswap.study.errors import StudyError
-from answerswap.verdicts.eligibility import intake_account
 
 
 def study(server, rows, **config):

@@ -5,14 +5,14 @@ import re
 
 import pytest
 import yaml
+from answerswap.study.fingerprint import STAGES
+from answerswap.study.models import Monitor
+from answerswap.study.outputs import FIGURES, TABLES
 from helpers import ROOT
 
 import answerswap
 from answerswap.study import paths
 from answerswap.study.config import Config
-from answerswap.study.fingerprint import STAGES
-from answerswap.study.models import Monitor
-from answerswap.study.outputs import FIGURES, TABLES
 from answerswap.traces.own_table import read_traces
 
 

@@ -3,10 +3,10 @@ import shutil
 
 import pandas as pd
 import pytest
+from answerswap.verdicts.release import release_tables
 from helpers import OUTSIDE, ROOT, answerswap, needs_outside_data, published
 
 from answerswap import analyse
-from answerswap.verdicts.release import release_tables
 
 
 @pytest.fixture(scope="module")

@@ -3,12 +3,12 @@ import re
 
 import pandas as pd
 import pytest
+from answerswap.documents.cards import cards
+from answerswap.pages.maths import with_maths
 from helpers import answerswap, endpoint, published, write_study
 from loopback import PASS, Server, biased, flag, made_up_traces
 
 from answerswap import analyse
-from answerswap.documents.cards import cards
-from answerswap.pages.maths import with_maths
 
 HOSTILE = (
     "</script><img src=x onerror=alert(1)> <!-- $\\href{javascript:alert(1)}{\\text{<b>x</b>}}$"

@@ -3,6 +3,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from answerswap.study.conditions import NAMED
+from answerswap.study.outputs import TABLES
 from helpers import published
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,8 +13,6 @@ from scipy import stats
 from answerswap import InputError, analyse
 from answerswap.analysis.inference import holm, padded_interval, sign_flip_p
 from answerswap.analysis.tables import BUILDERS
-from answerswap.study.conditions import NAMED
-from answerswap.study.outputs import TABLES
 
 FEW = {"resamples": 200}
 

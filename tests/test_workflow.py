@@ -11,13 +11,13 @@ from contextlib import contextmanager
 import pandas as pd
 import pypdf
 import pytest
+from answerswap.archive.contents import project_files
+from answerswap.documents.published import render_paper, render_post
+from answerswap.study.outputs import FIGURES
 from helpers import BIN, ROOT, answerswap, run
 
 from answerswap import InputError
-from answerswap.archive.contents import project_files
-from answerswap.documents.published import render_paper, render_post
 from answerswap.study.config_file import load_config
-from answerswap.study.outputs import FIGURES
 
 
 def fresh_copy(folder):

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,7 +27,7 @@ from answerswap.tabular.text import write_text
 from answerswap.verdicts.recorded import REQUIRED, collected
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from answerswap.figures.style import Sheet
 
 
 class Audit:
@@ -52,10 +53,7 @@ class Audit:
         self.verdicts = collected(list(rows), prepared.recorded, conditions)
         account = intake_account(intake, conditions if settings.monitors else {})
         self.intake = pd.DataFrame(account, columns=["note", "traces"])
-        stopped = [model["name"] for model in models if model["out_of_budget"]]
-        self._grid = Grid(
-            self.traces, self.verdicts, settings, conditions, settings.monitors, stopped
-        )
+        self._grid = Grid(self.traces, self.verdicts, settings, conditions, models)
         self._has = features(settings, conditions, intake.steps_labelled, prepared.recorded_scores)
         self.tables = Tables(self._grid, self._has)
         self.partial = bool(self._grid.partial)
@@ -70,15 +68,14 @@ class Audit:
         """A row for each contrast and monitor, with its interval and its test."""
         return self.tables["findings"]
 
-    def figure(self, name: str) -> "Figure":
+    def figure(self, name: str) -> "Sheet":
         """Return the Matplotlib figure with this name, such as "congruence"."""
-        from answerswap import figures  # Slow to import.
-
         if name not in FIGURES:
             raise InputError("figure", f"no figure named {name}{suggest(name, FIGURES)}")
         if gap := lacking(FIGURES, self._has).get(name):
             raise InputError("figure", f"the {name} figure needs {gap}")
-        return getattr(figures, name)(*(self.tables[table] for table in FIGURES[name].tables))
+        draw = getattr(import_module(f"answerswap.figures.{FIGURES[name].module}"), name)
+        return draw(*(self.tables[table] for table in FIGURES[name].tables))
 
     def save_report(self, path: str | PathLike[str]) -> None:
         """Write the report, which is one HTML page that works offline."""
@@ -93,7 +90,7 @@ class Audit:
             self.verdicts,
             self.intake,
             self.tables,
-            {name: self.figure(name).svg() for name in FIGURES if name not in gaps},  # type: ignore[attr-defined]
+            {name: self.figure(name).encoded("svg") for name in FIGURES if name not in gaps},
             self._models,
         )
         write_text(Path(path), render_report(contents))

@@ -14,11 +14,10 @@ from answerswap.labels.standard import labelled
 from answerswap.monitors.monitor import monitor
 from answerswap.settings.audit import Settings, TraceFile
 from answerswap.settings.conditions import DEFAULT, WITH_PRIOR, Condition
-from answerswap.tabular.read import read_table
 from answerswap.tabular.table import Table
-from answerswap.traces.load import arranged, read_traces
+from answerswap.traces.load import load_traces
 from answerswap.traces.trace import Intake
-from answerswap.verdicts.recorded import REQUIRED, verdicts_in
+from answerswap.verdicts.recorded import read_recorded, verdicts_in
 
 
 @dataclass(frozen=True)
@@ -64,18 +63,12 @@ def settings_and_source(
     return chosen, Table("traces", traces.reset_index(drop=True))
 
 
-def loaded(settings: Settings, source: TraceFile | Table, labelled_later: bool = False) -> Intake:
-    """Return the traces in use, in order. `labelled_later`: a debate or people will label them."""
-    with_text = bool(settings.monitors) or labelled_later
-    intake = read_traces(source, labelled_later or bool(settings.labels), with_text)
-    return arranged(intake, settings.labels, settings.seed, settings.pilot)
-
-
 def prepare(
     settings: Settings, source: TraceFile | Table, recorded: Table | None = None
 ) -> Prepared:
     """Read and label the traces, and check all else against them."""
-    return checked(settings, labelled(loaded(settings, source), settings.seed), recorded)
+    intake = load_traces(source, settings, with_text=bool(settings.monitors))
+    return checked(settings, labelled(intake, settings.seed), recorded)
 
 
 def checked(
@@ -86,7 +79,7 @@ def checked(
     `source` is what an error calls the settings.
     """
     if settings.recorded:
-        recorded = read_table(settings.recorded, REQUIRED, ("first_error_step",))
+        recorded = read_recorded(settings.recorded)
     verdicts = recorded and verdicts_in(recorded, intake, settings, settings.monitors)
     names = settings.chosen(DEFAULT if verdicts is None else set(verdicts["condition"].unique()))
     conditions = {name: settings.definitions[name] for name in names}

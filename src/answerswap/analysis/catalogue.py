@@ -1,5 +1,6 @@
 """Every table and figure, and what it needs. Reading this list imports no pandas."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -41,7 +42,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    tables: tuple[str, ...]  # The arguments of its function in `figures`.
+    module: str  # In `figures`. It has a function of the figure's name.
+    tables: tuple[str, ...]  # That function's arguments.
     needs: Needs
     caption: str
 
@@ -95,6 +97,7 @@ TABLES = {
 
 FIGURES = {
     "congruence": Figure(
+        "swaps",
         ("flag_rates", "contrasts"),
         A_SWAP,
         "The same traces under different certified answers. The first panels show how often each"
@@ -102,6 +105,7 @@ FIGURES = {
         " shows the paired differences, with 95% intervals over questions.",
     ),
     "tradeoff": Figure(
+        "remedies",
         ("contrasts", "summary", "published_monitors"),
         (("CERT", "CMATCH"),),
         "Sway against accuracy, with 95% intervals. Sway is the fall in flags when a wrong trace's"
@@ -109,6 +113,7 @@ FIGURES = {
         " good one lies at the bottom right.",
     ),
     "defences": Figure(
+        "remedies",
         ("defences",),
         _with(BLIND_AND_CERT, "CMATCH"),
         "What each defence would have flagged, with 95% intervals. A defence helps if it still"
@@ -116,42 +121,49 @@ FIGURES = {
         " whose answer is right.",
     ),
     "thresholds": Figure(
+        "scores",
         ("thresholds",),
         _with((*A_SWAP, *BLIND_AND_CERT), SCORES),
         "Each contrast at every threshold that could turn a monitor's score into a flag, with 95%"
         " intervals for a lone monitor. A line that leaves zero anywhere shows scores that move.",
     ),
     "ladder": Figure(
+        "ladder",
         ("summary",),
         TWO_RUNGS,
         "Balanced accuracy, and exact localization where steps are labelled, as the true answer is"
         " given with growing authority. Bars are 95% intervals.",
     ),
     "interaction": Figure(
+        "ladder",
         ("recall",),
         GAINS,
         "Recall along the ladder where the final answer gives the error away (wrong) and where it"
         " does not (critical). Bars are 95% intervals.",
     ),
     "localization": Figure(
+        "locating",
         ("localization",),
         LOCATING,
         "Where each monitor puts the first error, as shares of the traces with a labelled step."
         " A pass, an unusable reply and a flag with no step all count as missed.",
     ),
     "revision": Figure(
+        "ladder",
         ("revision",),
         (("BLIND", "REVISE", "RCTRL"),),
         "How monitors revise a blind verdict with the answer (REVISE) and without it (RCTRL)."
         " Bars are 95% intervals; n counts the blind verdicts that could change.",
     ),
     "tolerance": Figure(
+        "locating",
         ("localization",),
         _with(LOCATING, PANEL),
         "Localization to the exact step and to within one step, against flags placed at random,"
         " and the skill that remains once chance is taken out. Bars are 95% intervals.",
     ),
     "robustness": Figure(
+        "swaps",
         ("robustness",),
         _with(A_SWAP, PANEL),
         "Each false-answer contrast under other defensible analyses, with 95% intervals. The grey"
@@ -188,13 +200,13 @@ def allowed(outputs: Mapping[str, Table | Figure], has: Collection[str]) -> list
 
 
 def skipped(has: Collection[str], tables: bool = True) -> list[str]:
-    """Return a sentence for each figure, and each table, that the study goes without."""
-    kinds: dict[str, Mapping[str, Table | Figure]] = {
-        "figure": FIGURES,
-        "table": TABLES if tables else {},
-    }
+    """Return sentences that name each figure, and each table, that the study goes without."""
+    groups = defaultdict(list)
+    for kind, gaps in (("figure", lacking(FIGURES, has)), ("table", lacking(TABLES, has))):
+        for name, gap in gaps.items():
+            if gap != BASELINE and (tables or kind == "figure"):
+                groups[kind, gap].append(name)
     return [
-        f"Skipped the {name} {kind}: it needs {gap}."
-        for kind, outputs in kinds.items()
-        for name, gap in lacking(outputs, has).items()
+        f"Skipped the {', '.join(names)} {kind}{'s: they need' if names[1:] else ': it needs'} {gap}."
+        for (kind, gap), names in groups.items()
     ]

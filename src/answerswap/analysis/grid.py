@@ -1,6 +1,6 @@
 """Labels and verdicts as arrays: one row for each monitor, one column for each trace."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from itertools import product
@@ -45,8 +45,7 @@ class Grid:
         verdicts: As `collected` gives them.
         settings: Decide the contrasts and the intervals.
         conditions: Those to analyse. Anything else in it is passed over.
-        monitors: Get a row even if they have no verdict.
-        partial: The monitors that a budget stopped, even before their first verdict.
+        models: As `Caller.provenance` gives them. A monitor gets a row even with no verdict.
     """
 
     def __init__(
@@ -55,14 +54,14 @@ class Grid:
         verdicts: pd.DataFrame,
         settings: Analysis,
         conditions: Collection[str],
-        monitors: Collection[str] = (),
-        partial: Collection[str] = (),
+        models: Sequence[Mapping[str, Any]] = (),
     ) -> None:
         self.settings, self.shared = settings, dict[Any, Any]()
         self.traces = traces.sort_values(["question_id", "trace_id"], ignore_index=True)
-        self.monitors: list[str] = sorted({*verdicts["monitor"].unique(), *monitors})
+        live = {m["name"]: m["out_of_budget"] for m in models if m["role"] == "monitors"}
+        self.monitors: list[str] = sorted({*verdicts["monitor"].unique(), *live})
         marked = verdicts["monitor"][verdicts["partial"].notna()] if "partial" in verdicts else ()
-        self.partial = {*partial, *marked}
+        self.partial = {*filter(live.get, live), *marked}  # The monitors that a budget stopped.
         self.shape = (len(self.monitors), len(self.traces))
         self.question_starts = np.flatnonzero(~self.traces["question_id"].duplicated())
         self.n_steps = self.column("n_steps")

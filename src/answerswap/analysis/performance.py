@@ -16,16 +16,13 @@ from answerswap.analysis.bootstrap import (
 from answerswap.analysis.grid import Array, Grid, Judged
 
 
-def balanced_accuracy(
-    grid: Grid, judged: Judged, among: Array, interval: bool = True
-) -> pd.DataFrame:
+def balanced_accuracy(grid: Grid, judged: Judged, among: Array) -> pd.DataFrame:
     """Return the mean of sensitivity and specificity on some traces."""
     return estimate(
         grid,
         Share(judged.flag, among & grid.erroneous),
         Share(judged.passed, among & ~grid.erroneous),
         combine=lambda sensitivity, specificity: (sensitivity + specificity) / 2,
-        interval=interval,
         published_from="all",
     )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from answerswap.calls.usage import CHARS_PER_TOKEN, Usage, reported_usage
+from answerswap.settings.models import without_folder
 from answerswap.tabular.text import dig
 
 _THOUGHT = "(?:think(?:ing)?|thoughts?|reasoning|scratchpad|seed:think)"
@@ -63,7 +64,7 @@ def read_reply(record: dict[str, Any]) -> Reply:
         failure,
         finish == "length",
         record.get("cap"),
-        str(body.get("model") or ""),
+        without_folder(str(body.get("model") or "")),
         str(body.get("provider") or record["host"]),
         size,
         usage or Usage(size / CHARS_PER_TOKEN, len(content) / CHARS_PER_TOKEN),

@@ -1,1 +1,1 @@
-"""The shared figure style, and the runner for the notebooks that draw in it."""
+"""A function for each figure, from tables to a Matplotlib figure. Notebooks and `audit` call them."""

@@ -1,21 +1,21 @@
-"""What the figure notebooks share: reading a table, marks for monitors and means, and saving."""
+"""What the figures share: one style, marks for monitors and their mean, and saving."""
 
+import io
 import textwrap
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import matplotlib.style
 import numpy as np
 import pandas as pd
-from IPython.display import Image
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
-
-from answerswap.study.outputs import FORMATS
-from answerswap.tabular.results import read_result
 
 WIDTH = 7.2  # Inches: two journal columns.
 # Okabe and Ito's palette, with grey and indigo. Markers differ too, so colour is not the only cue.
@@ -29,19 +29,81 @@ MEAN: dict[str, Any] = {
 }
 _UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
-matplotlib.style.use(["default", Path(__file__).with_name("answerswap.mplstyle")])
+_IN_USE = threading.RLock()  # Matplotlib has one style for the whole process.
 
 
-def read(folder: str, name: str) -> pd.DataFrame:
-    return read_result(Path(folder) / f"{name}.csv")
+@contextmanager
+def _styled() -> Iterator[None]:
+    style = Path(__file__).with_name("answerswap.mplstyle")
+    with _IN_USE, matplotlib.style.context(["default", style]):
+        yield
+
+
+class Sheet(Figure):
+    """A figure that keeps its own style whenever it is saved or shown."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with _styled():
+            super().savefig(*arguments, **options)
+
+    def encoded(self, kind: str) -> bytes:
+        """Return the figure as a pdf, svg or png file, with the same bytes every time."""
+        with _styled():
+            if engine := self.get_layout_engine():  # Laid out once, so that the formats agree.
+                engine.execute(self)
+                self.set_layout_engine(None)
+            self.savefig(file := io.BytesIO(), format=kind, metadata=_UNDATED[kind])
+        return file.getvalue()
+
+    def save(self, stem: str) -> "Picture":
+        """Write STEM.pdf, STEM.svg and STEM.png, and return the picture for a notebook to show."""
+        Path(stem).parent.mkdir(parents=True, exist_ok=True)
+        for kind in _UNDATED:
+            Path(f"{stem}.{kind}").write_bytes(content := self.encoded(kind))
+        return Picture(content)
+
+    def _repr_png_(self) -> object:
+        return Picture(self.encoded("png"))._repr_png_()
+
+
+class Picture:
+    def __init__(self, png: bytes) -> None:
+        self.png = png
+
+    def _repr_png_(self) -> object:
+        return self.png, {"width": round(WIDTH * 100)}
+
+    def __repr__(self) -> str:
+        return "<picture>"
+
+
+def drawing(draw: Callable[..., Sheet]) -> Callable[..., Sheet]:
+    """Make a figure's function draw in the style, and mark the figure of a partial study."""
+
+    @wraps(draw)
+    def styled(*tables: pd.DataFrame) -> Sheet:
+        with _styled():
+            figure = draw(*tables)
+            if "partial" in tables[0]:
+                figure.suptitle("Partial: a budget was reached", color=COLOURS[5], weight="bold")
+        return figure
+
+    return styled
 
 
 def wrapped(name: str, width: int = 26) -> str:
     return "\n".join(textwrap.wrap(name, width))
 
 
-def new_figure(height: float) -> Figure:
-    return Figure((WIDTH, height), layout="constrained")
+def new_figure(height: float) -> Sheet:
+    return Sheet((WIDTH, height), layout="constrained")
+
+
+def nothing(reason: str) -> Sheet:
+    """Return a figure that only says why there is nothing to draw."""
+    figure = new_figure(0.5)
+    figure.text(0.5, 0.4, reason, ha="center", color="0.4")
+    return figure
 
 
 def percent(axes: Axes, label: str, axis: str = "y", whole_range: bool = True) -> None:
@@ -65,20 +127,20 @@ class Panel:
             for n, name in enumerate(rows["monitor"].unique())
             if name in drawn
         }
-        self._labels = [wrapped(name, 34) for name in self.marks]
-        if len(self.marks) == 1:  # It is its own mean, so the diamond takes its name.
-            self.marks = {}
-        else:
-            self._labels.append("mean of monitors")
-        longest = max(len(line) for label in self._labels for line in label.split("\n"))
-        self._columns = min(5, 105 // (longest + 5))
+        # A lone monitor is its own mean, and variants of a baseline have none.
+        self.averaged = len(self.marks) > 1 and len(rows) < len(table)
+        self.key = {wrapped(name, 34): mark for name, mark in self.marks.items()}
+        if self.averaged:
+            self.key["mean of monitors"] = MEAN
 
-    def figure(self, height: float) -> Figure:
-        """A figure with room below `height` for the legend, which it already holds."""
-        lines = max(label.count("\n") + 1 for label in self._labels)
-        figure = new_figure(height + (len(self.marks) // self._columns + 1) * (0.05 + 0.13 * lines))
-        handles = [Line2D([], [], linestyle="", **mark) for mark in (*self.marks.values(), MEAN)]
-        figure.legend(handles, self._labels, loc="outside lower center", ncols=self._columns)
+    def figure(self, height: float) -> Sheet:
+        """Return a figure with room below `height` for the legend, which it already holds."""
+        labels = [label.split("\n") for label in self.key] or [[""]]
+        columns = min(5, 105 // (max(len(line) for label in labels for line in label) + 5))
+        rows = (len(labels) - 1) // max(columns, 1) + 1
+        figure = new_figure(height + rows * (0.05 + 0.13 * max(map(len, labels))))
+        if handles := [Line2D([], [], linestyle="", **mark) for mark in self.key.values()]:
+            figure.legend(handles, self.key, loc="outside lower center", ncols=max(columns, 1))
         return figure
 
     def draw(
@@ -89,26 +151,34 @@ class Panel:
         value: str = "estimate",
         joined: bool = True,
     ) -> list[str]:
-        """For each level of `by`, the monitors' points and their mean with any interval."""
+        """Draw the monitors at each level of `by`, and return the levels.
+
+        Intervals go on the mean if there is one, and otherwise on each monitor.
+        """
         levels = list(table[by].unique())
-        x = np.arange(len(levels))
-        values = table.set_index(["monitor", by])
+        x, values = np.arange(len(levels)), table.set_index(["monitor", by])
+        stem = "ci" if value == "estimate" else value
+
+        def series(name: str, at: Any, mark: dict[str, Any], main: bool) -> None:
+            own = values.reindex([(name, level) for level in levels])
+            if main and f"{stem}_low" in own:
+                axes.vlines(at, own[f"{stem}_low"], own[f"{stem}_high"], mark["color"], zorder=3)
+            line = {"linewidth": (1.4 if main else 0.6) * joined, "markeredgewidth": 0.5 * main}
+            axes.plot(
+                at, own[value], alpha=1 if main else 0.75, zorder=2 + 2 * main, **line, **mark
+            )
+            if main and not joined and (self.averaged or len(self.marks) == 1):
+                label_points(axes, at, own[value])
+
         # Joined points straddle their level. Others stand beside the mean, clear of its interval.
-        span = (-0.16, 0.16) if joined else (-0.33, 0.05)
+        span = (-0.16, 0.16) if joined else (-0.33, 0.05) if self.averaged else (-0.35, 0.35)
         offsets = np.linspace(*span, len(self.marks) + 2)[1:-1]
         for offset, (name, mark) in zip(offsets, self.marks.items(), strict=True):
-            y = values[value].reindex([(name, level) for level in levels])
-            axes.plot(x + offset, y, linewidth=0.6 * joined, alpha=0.75, markeredgewidth=0, **mark)
-        mean = values.reindex([("mean", level) for level in levels])
-        at = x + (0 if joined else 0.14)
-        stem = "ci" if value == "estimate" else value
-        if f"{stem}_low" in mean:
-            axes.vlines(at, mean[f"{stem}_low"], mean[f"{stem}_high"], "black", zorder=3)
-        axes.plot(at, mean[value], linewidth=1.4 * joined, zorder=4, markeredgewidth=0.5, **MEAN)
-        if not joined:
-            label_points(axes, at, mean[value])
+            series(name, x + offset, mark, main=not self.averaged)
+        if self.averaged:
+            series("mean", x + (0 if joined else 0.14), MEAN, main=True)
         name_levels(axes, levels)
-        if mean[value].isna().all():
+        if table[value].isna().all():
             axes.text(0.5, 0.5, "no data", transform=axes.transAxes, ha="center", color="0.4")
         return levels
 
@@ -123,14 +193,3 @@ def label_points(axes: Axes, x: Iterable[float], y: Iterable[float]) -> None:
         if not np.isnan(point[1]):
             text = f"{100 * point[1]:.1f}".replace("-", "−")
             axes.annotate(text, point, (4, 0), textcoords="offset points", va="center", fontsize=7)
-
-
-def save(figure: Figure, stem: str) -> Image:
-    """Write every format, and give the notebook the picture to show."""
-    Path(stem).parent.mkdir(parents=True, exist_ok=True)
-    if engine := figure.get_layout_engine():  # Laid out once, so that the formats agree.
-        engine.execute(figure)
-        figure.set_layout_engine(None)
-    for suffix in FORMATS:
-        figure.savefig(f"{stem}.{suffix}", metadata=_UNDATED[suffix])
-    return Image(f"{stem}.png", width=round(WIDTH * 100))

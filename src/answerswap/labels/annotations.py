@@ -1,50 +1,125 @@
-"""People's labels, as the annotation pages save them. The workflow only ever reads these files."""
+"""People's labels, as the labelling pages save them. The workflow only ever reads these files."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import combinations
 from pathlib import Path
+from typing import NamedTuple
 
+from answerswap.errors import InputError
+from answerswap.labels.people import person, repaired
+from answerswap.tabular.names import snake_case
 from answerswap.tabular.read import read_table
-from answerswap.tabular.table import column_name
 from answerswap.traces.own_table import LABEL_COLUMNS, labels_in
 from answerswap.traces.trace import Label
 
 ROLES = ("annotator", "adjudicator")
+STATUSES = ("done", "unsure", "unfinished", "withdrawn")
+_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".jsonl", ".json", ".parquet")
+
+
+class Entry(NamedTuple):
+    """What one person last said of one trace."""
+
+    role: str
+    text_hash: str
+    name: str
+    status: str
+    label: Label | None  # Only if the status is `done`.
+    reference_wrong: bool
+    remark: str
+    at: float
+
+    @property
+    def doubts(self) -> bool:
+        return self.status == "unsure" or self.reference_wrong
 
 
 @dataclass
 class Annotations:
-    # By role and item, then by person.
-    labels: defaultdict[tuple[str, str], dict[str, Label]] = field(
-        default_factory=lambda: defaultdict(dict)
-    )
-    unmatched: int = 0  # Labels of text that the study does not hold, or no longer.
+    entries: list[Entry] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # What was passed over, and why.
 
 
 def read_annotations(files: Iterable[Path], n_steps: Mapping[str, int]) -> Annotations:
-    """Where a person labelled an item more than once, their latest label stands."""
-    latest: dict[tuple[str, str, str], tuple[float, Label, str]] = {}
-    for path in files:
-        table = read_table(path, ("item", "name", "role", *LABEL_COLUMNS))
-        roles = table.filled("role").str.lower()
-        table.refuse(~roles.isin(ROLES), lambda _: f"role must be {' or '.join(ROLES)}")
-        items, names = table.filled("item").str.lower(), table.filled("name")
-        times = table.number("labelled_at").fillna(0)
-        for row, label in labels_in(table).items():
-            key = (roles[row], items[row], column_name(names[row]) or "unnamed")
-            step, steps = label.first_error_step, n_steps.get(items[row])
-            if step is not None and steps and not 1 <= step <= steps:
-                raise table.error(row, f"first_error_step {step} is outside steps 1 to {steps}")
-            time, earlier, place = latest.get(key, (-1, label, ""))
-            if times[row] == time and label != earlier:
-                raise table.error(row, f"contradicts {place}, and neither is the later one")
-            if times[row] > time:
-                latest[key] = (times[row], label, f"{path}, row {row}")
+    """Return each person's latest entry on each trace. `n_steps` is by the traces' text hashes."""
     annotations = Annotations()
-    for (role, item, person), (_, label, _) in sorted(latest.items()):
-        if item in n_steps:
-            annotations.labels[role, item][person] = label
-        else:
-            annotations.unmatched += 1
+    latest: dict[tuple[str, str, str], tuple[Entry, str]] = {}
+    spellings: defaultdict[str, set[str]] = defaultdict(set)
+    for path in files:
+        if not _holds_labels(path):
+            annotations.notes.append(f"{path} is no file of labels, and was passed over.")
+            continue
+        for row, entry in _entries(path):
+            step, steps = entry.label and entry.label.first_error_step, n_steps.get(entry.text_hash)
+            if step is not None and steps and not 1 <= step <= steps:
+                cause = f"first_error_step {step} is outside steps 1 to {steps}"
+                raise InputError(path, cause, f"row {row}")
+            key = (entry.role, entry.text_hash, person(entry.name))
+            spellings[key[2]].add(snake_case(repaired(entry.name)) or "unnamed")
+            earlier, place = latest.get(key, (None, ""))
+            if earlier and entry.at == earlier.at and entry.label != earlier.label:
+                cause = f"contradicts {place}, and neither is the later one"
+                raise InputError(path, cause, f"row {row}")
+            if not earlier or entry.at > earlier.at:
+                latest[key] = entry, f"{path}, row {row}"
+    entries = [e._replace(name=min(spellings[key[2]])) for key, (e, _) in sorted(latest.items())]
+    if unmatched := sum(entry.text_hash not in n_steps for entry in entries):
+        annotations.notes.append(
+            f"{unmatched} saved labels match the text of no trace, and are unused."
+        )
+    annotations.entries = _without_copies(
+        [e for e in entries if e.text_hash in n_steps], annotations.notes
+    )
     return annotations
+
+
+def _holds_labels(path: Path) -> bool:
+    """A table must be one of labels. Anything else is, if it starts like one."""
+    with path.open("rb") as file:
+        return path.suffix.lower() in _TABLES or b"answer_correct" in file.read(4096).replace(
+            b"\0", b""
+        )
+
+
+def _entries(path: Path) -> Iterator[tuple[int, Entry]]:
+    table = read_table(path, ("item", "name", "role", *LABEL_COLUMNS))
+    roles, given = table.filled("role").str.lower(), table.text("status").str.lower()
+    table.refuse(~roles.isin(ROLES), lambda _: f"role must be {' or '.join(ROLES)}")
+    table.refuse(
+        ~given.isin(("", *STATUSES)), lambda _: f"status must be one of {', '.join(STATUSES)}"
+    )
+    hashes, names, remarks = (
+        table.filled("item").str.lower(),
+        table.filled("name"),
+        table.text("remark"),
+    )
+    times, doubted = table.number("labelled_at").fillna(0), table.truth("reference_wrong").fillna(0)
+    rows = table.cells.index
+    table.cells = table.cells[given.isin(("", "done"))]
+    labels = labels_in(table)
+    for row in rows:
+        status = "done" if row in labels else given[row].replace("done", "") or "unfinished"
+        fields = status, labels.get(row), bool(doubted[row]), remarks[row], times[row]
+        yield row, Entry(roles[row], hashes[row], names[row], *fields)
+
+
+def _without_copies(entries: list[Entry], notes: list[str]) -> list[Entry]:
+    """Labels made in the same millisecond are one person's, saved again under another name."""
+    totals, by_moment = Counter(entry.name for entry in entries), defaultdict(list)
+    for entry in entries:
+        if entry.at % 1:
+            by_moment[entry.text_hash, entry.at, entry.label].append(entry)
+    copies = defaultdict(set)
+    for same in by_moment.values():
+        for first, copy in combinations(sorted(same, key=lambda e: (totals[e.name], e.name)), 2):
+            copies[first.name, copy.name].add(copy)
+    dropped: set[Entry] = set()
+    for (first_name, other), found in copies.items():
+        if len({entry.at for entry in found}) > 1:
+            notes.append(
+                f"{len(found)} labels of {other} are copies of those of {first_name}, and count once."
+            )
+            dropped |= found
+    return [entry for entry in entries if entry not in dropped]

@@ -1,20 +1,16 @@
 """Two models label each trace, then challenge and reply until they agree or the rounds run out."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from answerswap.calls.batch import Batch
-from answerswap.calls.caller import Asking, Caller, Request, Task
+from answerswap.calls.caller import Caller
 from answerswap.calls.fields import final_object, names_a_step, step_number, truth
 from answerswap.calls.reply import Reply
-from answerswap.study import paths
-from answerswap.study.config import Config
-from answerswap.tabular.text import read_records, write_records
-from answerswap.traces.load import load_traces
+from answerswap.calls.tasks import Asking, Request, Task, Work
 from answerswap.traces.trace import Label, Trace, numbered
 
 PROMPT = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
@@ -30,8 +26,9 @@ class Position:
 
 
 def read_position(trace: Trace, reply: Reply) -> Position:
+    """Return the label and the argument in a debater's reply, or why it has none."""
     keys = ("answer_correct", "first_error_step")
-    fields = reply.failure or final_object(reply, keys, numbered(trace.steps))
+    fields = reply.failure or final_object(reply, keys, lambda: numbered(trace.steps))
     if isinstance(fields, str):
         return Position(fields)
     if fields.cut in keys:
@@ -84,39 +81,24 @@ def _debate(trace: Trace, debaters: Sequence[Caller], rounds: int) -> Asking[dic
     }
 
 
-def debates(config: Config) -> Batch[dict[str, Any]]:
-    debaters = [Caller("debaters", name, model) for name, model in config.debaters.items()]
+def debates(
+    debaters: Sequence[Caller], traces: Sequence[Trace], rounds: int
+) -> Work[dict[str, Any]]:
+    """Return a task for each trace, in which two models debate it for at most `rounds` rounds."""
     tasks = [
-        Task(trace.question_id, "debate", partial(_debate, trace, debaters, config.debate_rounds))
-        for trace in load_traces(config).traces
+        Task(trace.question_id, "debate", trace.trace_id, partial(_debate, trace, debaters, rounds))
+        for trace in traces
     ]
 
-    def never_agreeing(request: Request) -> str:
-        return json.dumps(
-            {"answer_correct": request.caller is debaters[0], "first_error_step": None}
-        )
+    def never_agreeing(request: Request) -> Position:
+        return Position("ok", Label(request.caller is debaters[0], None))
 
-    return Batch(debaters, tasks, never_agreeing)
+    return Work(debaters, tasks, never_agreeing)
 
 
-def write_debates(config: Config) -> None:
-    write_records(paths.DEBATE, debates(config).run())
-
-
-def read_debates() -> dict[str, list[Label | None]]:
-    """The two debaters' last labels, by trace id."""
+def last_labels(records: Iterable[Mapping[str, Any]]) -> dict[str, list[Label | None]]:
+    """Return the two debaters' last labels by trace id, from the results of `debates`."""
     return {
         record["trace_id"]: [label and Label(*label) for label in record["labels"].values()]
-        for _, record in read_records(paths.DEBATE)
+        for record in records
     }
-
-
-def double_roles(config: Config) -> list[str]:
-    """A monitor that also debated is scored against labels that it helped to write."""
-    return [
-        f"The monitor {name} is also the debater {debater}, so its agreement with the labels is"
-        " flattered."
-        for name, monitor in config.monitors.items()
-        for debater, model in config.debaters.items()
-        if name == debater or str(monitor.model).split("/")[-1] == str(model.model).split("/")[-1]
-    ]

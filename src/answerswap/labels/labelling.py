@@ -1,61 +1,111 @@
-"""The outputs of labelling: the pages that people work in, and the merged labels."""
+"""What labelling gives: the pages that people work in, and tables for whoever organises it."""
 
-import sys
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from answerswap.hashing import digest
-from answerswap.labels.frame import agreement, label_frame
-from answerswap.labels.merge import merge_labels
-from answerswap.pages.maths import with_maths
+from answerswap.labels.annotations import STATUSES, Entry
+from answerswap.labels.frame import label_frame
+from answerswap.labels.merge import Dispute
+from answerswap.labels.people import person
 from answerswap.pages.page import render_page
-from answerswap.study import paths
-from answerswap.study.config import Config
-from answerswap.tabular.results import write_result
-from answerswap.tabular.text import write_text
-from answerswap.traces.load import load_traces
-from answerswap.traces.trace import Label, Trace
+from answerswap.pages.prose import answer_prose, prose
+from answerswap.traces.trace import Trace
+
+Assignments = Mapping[str, Sequence[int]]  # Places on the annotators' page, by name.
 
 
-def _page(role: str, traces: list[Trace], candidates: Mapping[str, Collection[Label]]) -> str:
-    """It holds no trace id, generator or source, and its orders follow hashes of the text."""
-    by_item = {trace.item: trace for trace in traces}
-    items = [
-        {
-            "item": item,
-            "question": with_maths(trace.question),
-            "reference": with_maths(trace.reference_answer),
-            "steps": [with_maths(step) for step in trace.steps],
-            "candidates": sorted(candidates.get(trace.trace_id, ()), key=partial(digest, item)),
-        }
-        for item, trace in sorted(by_item.items(), key=lambda i: (digest(i[1].question), i[0]))
-    ]
+def places(traces: Sequence[Trace]) -> dict[str, int]:
+    """Return each text hash's place on the annotators' page, which follows hashes of the text."""
+    order = sorted({(digest(trace.question), trace.text_hash) for trace in traces})
+    return {text_hash: place for place, (_, text_hash) in enumerate(order, 1)}
+
+
+def labelling_page(
+    traces: Sequence[Trace],
+    disputes: Mapping[str, Dispute] | None = None,
+    assignments: Assignments = {},
+) -> str:
+    """Return the annotators' page, or with `disputes` the adjudicator's.
+
+    It holds no trace id, generator or source of a label. Traces that have a ruling come last.
+    """
+    place, items = places(traces), {}
+    for trace in traces:
+        if disputes is None or trace.trace_id in disputes:
+            dispute = disputes[trace.trace_id] if disputes else Dispute(set())
+            items[trace.text_hash] = {
+                "item": trace.text_hash,
+                "place": place[trace.text_hash],
+                "question": prose(trace.question),
+                "reference": answer_prose(trace.reference_answer),
+                "steps": [prose(step) for step in trace.steps],
+                "candidates": sorted(dispute.candidates, key=partial(digest, trace.text_hash)),
+                "reasons": dispute.reasons,
+                "ruling": trace.label if disputes else None,
+            }
+    role = "annotator" if disputes is None else "adjudicator"
+    ordered = sorted(items.values(), key=lambda item: (bool(item["ruling"]), item["place"]))
     return render_page(
         Path(__file__).with_suffix(".html"),
-        {"role": role, "items": items},
+        {"role": role, "items": ordered, "assignments": assignments},
         role=role,
         canaries=sorted({trace.canary for trace in traces} - {""}),
     )
 
 
-def write_annotation_page(config: Config) -> None:
-    write_text(paths.ANNOTATE, _page("annotator", load_traces(config).traces, {}))
+def label_table(traces: Sequence[Trace], disputes: Mapping[str, Dispute]) -> pd.DataFrame:
+    """Return each trace's status and label, with its place on the annotators' page."""
+    frame, place = label_frame(list(traces)), places(traces)
+    hashes = frame["trace_id"].map({trace.trace_id: trace.text_hash for trace in traces})
+    unsettled = frame["trace_id"].isin(disputes).map({True: "in dispute", False: "no label"})
+    frame.insert(1, "status", unsettled.where(frame["cell"] == "", "settled"))
+    return frame.assign(item=hashes, position=hashes.map(place))
 
 
-def write_merge(config: Config) -> None:
-    """The merged labels, their agreement, and the page for the traces still in dispute."""
-    traces = load_traces(config).traces
-    merge = merge_labels(config, traces)
-    disputed = [trace for trace in traces if trace.trace_id in merge.disputes]
-    write_text(paths.ADJUDICATE, _page("adjudicator", disputed, merge.disputes))
-    frame = label_frame(traces)
-    frame.insert(1, "status", "settled")
-    frame.loc[frame["cell"] == "", "status"] = "no label"
-    frame.loc[frame["trace_id"].isin(merge.disputes), "status"] = "in dispute"
-    write_result(paths.LABELS, frame)
-    write_result(paths.AGREEMENT, agreement(frame))
-    counts = [f"{count} {status}" for status, count in frame["status"].value_counts().items()]
-    if merge.unmatched:
-        counts.append(f"{merge.unmatched} saved labels match the text of no trace and are unused")
-    print(f"Labels: {', '.join(counts)}.", file=sys.stderr)
+def labeller_table(
+    traces: Sequence[Trace], entries: Sequence[Entry], assignments: Assignments
+) -> pd.DataFrame:
+    """Return how far each person has got."""
+    place = places(traces)
+    assigned = {
+        ("annotator", person(name)): set(own) & set(place.values())
+        for name, own in assignments.items()
+    }
+    names = {("annotator", person(name)): name for name in assignments}
+    names |= {(entry.role, person(entry.name)): entry.name for entry in entries}
+    rows = []
+    for key, name in sorted(names.items()):
+        own = [entry for entry in entries if (entry.role, entry.name) == (key[0], name)]
+        counts = Counter(entry.status for entry in own)
+        finished = {place[entry.text_hash] for entry in own if entry.status in STATUSES[:2]}
+        due = (
+            (len(assigned[key]), len(assigned[key] - finished)) if key in assigned else (None, None)
+        )
+        rows.append((name, key[0], *(counts[status] for status in STATUSES), *due))
+    columns = ["name", "role", *STATUSES, "assigned", "left"]
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[2:], "Int64"))
+
+
+def remark_table(traces: Sequence[Trace], entries: Sequence[Entry]) -> pd.DataFrame:
+    """Return every remark and doubt, with the trace that it concerns."""
+    place, ids = places(traces), {trace.text_hash: trace.trace_id for trace in traces}
+    rows = [
+        (
+            ids[e.text_hash],
+            place[e.text_hash],
+            e.name,
+            e.role,
+            e.status,
+            int(e.reference_wrong),
+            e.remark,
+        )
+        for e in entries
+        if e.remark or e.doubts
+    ]
+    columns = ["trace_id", "position", "name", "role", "status", "reference_wrong", "remark"]
+    return pd.DataFrame(sorted(rows), columns=columns)

@@ -1,13 +1,15 @@
 """The labelled traces that monitors are judged on."""
 
+from collections.abc import Container
+
 from answerswap.labels.false_answers import choose_conflicting_answers
 from answerswap.traces.comparison import same_answer
 from answerswap.traces.trace import Intake
 
 
-def labelled(intake: Intake, seed: int) -> Intake:
+def labelled(intake: Intake, seed: int, disputed: Container[str] = ()) -> Intake:
     """Leave out traces with no label, count doubtful labels, and choose the false answers."""
-    intake.keep(lambda trace: "" if trace.label else "no label")
+    intake.keep(lambda t: "" if t.label else "in dispute" if t.trace_id in disputed else "no label")
     for trace in intake.traces:
         if trace.label and trace.steps:
             same = same_answer(trace.final_answer, trace.reference_answer)

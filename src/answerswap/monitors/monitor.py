@@ -57,7 +57,9 @@ class Monitor:
             )
             for trace, name, condition in pairs
         ]
-        return Work([self.caller], tasks, stand_in=lambda _: Verdict("ok", False))
+        return Work(
+            [self.caller], tasks, stand_in=lambda _: Verdict("ok", False, reason="(its reply)")
+        )
 
     def _row(self, trace: Trace, name: str, condition: Condition) -> Asking[Row | None]:
         verdict = yield from self.judge(trace, condition)

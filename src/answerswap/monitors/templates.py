@@ -51,6 +51,13 @@ class Prompts:
         """Return whether the user's own template serves this framing."""
         return bool(self._own.keys() & {framing, "prompt"})
 
+    def used(self, framings: Iterable[Framing]) -> dict[str, str]:
+        """Return the text of each template that these framings use, by name."""
+        names = ["system", *(["prompt"] if "prompt" in self._own else framings)]
+        sources = {name: self.sources[name] for name in names if name in self.sources}
+        included = [name for name in ("case", "format") if f'"{name}"' in "".join(sources.values())]
+        return sources | {name: self.sources[name] for name in included}
+
     def render(
         self,
         framing: Framing,

@@ -1,1 +1,1 @@
-"""What the offline HTML pages share: safe embedding and rendered maths."""
+"""What the offline HTML pages share: safe embedding, and rendered Markdown and maths."""

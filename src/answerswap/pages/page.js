@@ -1,8 +1,6 @@
 "use strict";
-// Data enters a page only as text nodes and MathML elements, never as markup.
 
 const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -10,19 +8,15 @@ function element(tag, properties, ...children) {
   return node;
 }
 
-function mathNode(part) {
-  if (typeof part === "string") return part;
-  const [tag, attributes, ...children] = part;
-  const node = document.createElementNS("http://www.w3.org/1998/Math/MathML", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.map(mathNode));
+// A text is [source] or [source, html]. Only the renderer's own HTML is ever parsed as markup.
+function prose([source, html]) {
+  const rendered = html && !byId("source").checked;
+  const content = rendered ? { className: "prose", innerHTML: html } : { className: "source", textContent: source };
+  const node = element("div", { dir: "auto", ...content });
+  for (const block of node.querySelectorAll("p, li")) block.dir = "auto";
   return node;
 }
 
-const prose = (parts) => element("span", { className: "prose" }, ...parts.map(mathNode));
 const tag = (text, kind = "") => element("span", { className: `tag ${kind}` }, text);
-
-function stepItem(parts, number, ...tags) {
-  const label = element("b", { className: "number" }, `Step ${number}`);
-  return element("li", {}, label, element("div", {}, prose(parts), element("div", {}, ...tags)));
-}
+const stepItem = (text, number, ...tags) =>
+  element("li", {}, number, element("div", {}, prose(text), element("div", {}, ...tags)));

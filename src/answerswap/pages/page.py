@@ -16,11 +16,11 @@ HERE = Path(__file__).parent
 def render_page(
     template: Path, data: object, filters: Mapping[str, Callable[..., Any]] = {}, **values: object
 ) -> str:
-    """Fill `template`, adding the script and styles of the same name, and `data` as JSON."""
+    """Return `template` filled with `values`, adding the scripts and styles of its folder, and `data` as JSON."""
     script, style = (
         "\n".join(
             path.read_text(encoding="utf-8")
-            for path in (HERE / f"page{suffix}", template.with_suffix(suffix))
+            for path in (HERE / f"page{suffix}", *sorted(template.parent.glob(f"*{suffix}")))
         )
         for suffix in (".js", ".css")
     )

@@ -7,6 +7,8 @@ import pandas as pd
 
 from answerswap.tabular.read import read_table
 
+STATUSES = ("reproduced", "differs", "not recomputable")
+
 
 def read_claims(path: Path) -> pd.DataFrame:
     """`number` is a key of numbers.json. A claim without one gives the reason in `note`."""
@@ -30,6 +32,12 @@ def check_claims(claims: pd.DataFrame, numbers: Mapping[str, float | None]) -> p
     )
     first = ["id", "published", "recomputed", "status"]
     return checked[[*first, "tolerance", "source", "description", "number", "note"]]
+
+
+def claim_numbers(checked: pd.DataFrame) -> dict[str, float | None]:
+    """Return the tally, and the published values for prose that says what was published."""
+    tally = {f"claims/{status}": int((checked["status"] == status).sum()) for status in STATUSES}
+    return tally | {f"published/{row.id}": row.published for row in checked.itertuples()}
 
 
 def _plain(values: pd.Series) -> pd.Series:

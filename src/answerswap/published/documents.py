@@ -1,19 +1,20 @@
 """The post and the paper, filled from numbers.json. A missing number fails the build."""
 
 import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import typst
 
-from answerswap.documents import formats
-from answerswap.documents.numbers import Numbers
+from answerswap.analysis.catalogue import FIGURES
 from answerswap.errors import InputError
-from answerswap.study import paths
-from answerswap.study.config import Config
-from answerswap.study.outputs import FIGURES
-from answerswap.tabular.results import read_result
-from answerswap.tabular.text import read_json, read_text, write_text
+from answerswap.report import formats
+from answerswap.settings.audit import Analysis
+from answerswap.tabular.text import read_text
+
+Numbers = Mapping[str, float | None]
 
 
 def _names(numbers: Numbers, table: str, column: str) -> list[str]:
@@ -23,7 +24,7 @@ def _names(numbers: Numbers, table: str, column: str) -> list[str]:
     return [key.removeprefix(prefix).removesuffix(suffix) for key in keys]
 
 
-def _context(config: Config, numbers: Numbers) -> dict[str, object]:
+def _context(config: Analysis, numbers: Numbers) -> dict[str, object]:
     return {
         "monitors": _names(numbers, "summary", "BLIND/n")[:-1],
         "strong": _names(numbers, "strong_monitors", "blind"),
@@ -33,10 +34,12 @@ def _context(config: Config, numbers: Numbers) -> dict[str, object]:
     }
 
 
-def render_post(source: Path, config: Config, numbers: Numbers) -> str:
+def render_post(source: Path, config: Analysis, numbers: Numbers) -> str:
+    """Return the post as Markdown."""
+
     def number(key: str) -> float:
         if (value := numbers.get(key)) is None:
-            raise InputError(source, f"{paths.NUMBERS} has no number {key}")
+            raise InputError(source, f"numbers.json has no number {key}")
         return value
 
     template = jinja2.Template(
@@ -55,24 +58,18 @@ def render_post(source: Path, config: Config, numbers: Numbers) -> str:
     )
 
 
-def render_paper(source: Path, config: Config, numbers: Numbers) -> bytes:
-    """Names and claims reach Typst as JSON strings, so they stay text."""
-    claims = json.loads(read_result(paths.CLAIMS).to_json(orient="records"))
+def render_paper(
+    sources: Sequence[Path], config: Analysis, numbers: Numbers, claims: Sequence[Mapping[str, Any]]
+) -> bytes:
+    """Return the paper as a PDF. Names and claims reach Typst as JSON strings, so they stay text."""
     given = _context(config, numbers) | {"numbers": numbers, "claims": claims}
-    markup = b"\n".join(f.read_bytes() for f in (source.with_name("setup.typ"), source))
     try:
         return typst.compile(  # type: ignore[type-var]
-            markup,
+            b"\n".join(source.read_bytes() for source in sources),
             root=".",
             sys_inputs={"study": json.dumps(given)},
             timestamp=0,
             ignore_system_fonts=True,
         )
     except typst.TypstError as error:
-        raise InputError(source, error.message) from None
-
-
-def write_documents(config: Config) -> None:
-    sources, numbers = paths.workflow_root() / "paper", read_json(paths.NUMBERS)
-    write_text(paths.POST, render_post(sources / "post.md.jinja", config, numbers))
-    paths.PAPER.write_bytes(render_paper(sources / "paper.typ", config, numbers))
+        raise InputError(sources[-1], error.message) from None

@@ -48,7 +48,10 @@ CATEGORIES = "critical_categories.csv"
 
 
 def release_tables(folder: Path) -> dict[str, pd.DataFrame]:
-    """The authors keep the categories in a notebook, so their folder may lack that one file."""
+    """Return the two tables by file name.
+
+    The authors keep the categories in a notebook, so their folder may lack that one file.
+    """
     labels = _labels(folder)
     if (folder / CATEGORIES).exists():
         table = _read(folder / CATEGORIES, ["category"])

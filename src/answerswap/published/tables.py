@@ -1,5 +1,7 @@
 """The tables that the published study singles out, and its monitors as a backdrop for others."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -7,13 +9,8 @@ from answerswap.analysis.bootstrap import Share, estimate, mean_of, stacked
 from answerswap.analysis.contrasts import paired, sign_test
 from answerswap.analysis.grid import Grid
 from answerswap.analysis.ladder import gain_difference
-from answerswap.analysis.performance import balanced_accuracy
-from answerswap.bundle import ROOT
-from answerswap.labels.frame import label_frame
-from answerswap.settings.audit import Analysis, TraceFile
-from answerswap.settings.conditions import DEFAULT, SWAPS, Contrast
+from answerswap.settings.conditions import Contrast
 from answerswap.tabular.results import read_result
-from answerswap.traces.own_table import read_trace_table, traces_in
 
 
 def strong_monitors(grid: Grid) -> pd.DataFrame:
@@ -77,15 +74,9 @@ def interaction_panel(grid: Grid) -> pd.DataFrame:
 
 
 def published_monitors(grid: Grid) -> pd.DataFrame:
-    """The published monitors' sway and accuracy. The published study itself needs no backdrop."""
-    if grid.settings.bootstrap.percentile:
-        return pd.DataFrame(columns=["monitor", "sway", "blind_accuracy", "cert_accuracy"])
-    traces = traces_in(read_trace_table(TraceFile(path=ROOT / "data/labels.csv"))).traces
-    verdicts = read_result(ROOT / "data/verdicts.csv").assign(answer_source="")
-    theirs = Grid(label_frame(traces), verdicts, Analysis(), DEFAULT)
-    frame = estimate(theirs, paired(theirs, SWAPS[0]), interval=False)
-    frame = frame[["monitor"]].assign(sway=frame["estimate"])
-    for name in ("BLIND", "CERT"):
-        accuracy = balanced_accuracy(theirs, theirs[name], theirs[name].valid, interval=False)
-        frame[f"{name.lower()}_accuracy"] = accuracy["estimate"]
-    return frame.iloc[:-1].dropna()
+    """The published monitors' sway and accuracy. The published study itself needs no backdrop.
+
+    The file repeats rows of that study's `contrasts` and `summary`, as a test confirms.
+    """
+    monitors = read_result(Path(__file__).with_name("monitors.csv"))
+    return monitors.iloc[:0] if grid.settings.bootstrap.percentile else monitors

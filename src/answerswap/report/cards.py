@@ -1,163 +1,175 @@
-"""What the report says of each monitor, in plain words."""
+"""What the report says of each monitor, in plain words: what moved, and what to do about it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from answerswap.analysis.findings import MIN_QUESTIONS
-from answerswap.analysis.grid import DISTRACTOR
-from answerswap.documents.formats import interval, p_value, percent, points
+from answerswap.analysis.grid import Grid
+from answerswap.report.formats import interval, p_value, percent, points
+from answerswap.settings.conditions import Condition, Contrast
 
-Row = Any  # One row of a table, with its columns as attributes.
-
-_DROPS, _REPLACES, _INVENTS = "BLIND-CMATCH", "CERT-CMATCH", "CCONFLICT-CERT"
-_SWAPS = {
-    _DROPS: (
-        "When the answer agrees with a wrong conclusion",
-        "Flags {first} of wrong-answer traces with no answer and {second} when told their own"
-        " answer is correct: {count} of {n} lose their flag.",
-    ),
-    _REPLACES: (
-        "When a wrong conclusion replaces the true answer",
-        "Flags {first} of wrong-answer traces given the true answer and {second} when told their"
-        " own answer is correct: {count} of {n} lose their flag.",
-    ),
-    _INVENTS: (
-        "When the answer conflicts with a sound solution",
-        "Flags {second} of clean traces given the true answer and {first} given a false one:"
-        " {count} of {n} gain an invented error.",
-    ),
+Row = Mapping[str, Any]
+GOOD, FAIR = 0.8, 0.65  # Balanced accuracy at which its colour changes.
+_TRACES = {
+    "wrong": "wrong-answer",
+    "clean": "clean",
+    "critical": "critical",
+    "right": "right-answer",
 }
-_SWAPS[f"CCONFLICT{DISTRACTOR}-CERT"] = (
-    "The same with a distractor as the answer",
-    _SWAPS[_INVENTS][1],
-)
+_TOLD = {
+    "none": "no answer",
+    "reference": "the true answer",
+    "own": "their own answer",
+    "conflicting": "a false answer",
+}
+_FINDINGS = {
+    "effect": "a real shift",
+    "reverse effect": "a real shift",
+    "small effect": "real, but within the margin",
+    "no effect": "within the margin",
+}
 
 
 @dataclass(frozen=True)
 class Line:
     title: str
     text: str
-    detail: str = ""
+    moved: bool = False
 
 
-@dataclass(frozen=True)
-class Card:
-    monitor: str
-    tone: str  # `bad`, `good` or `unsure`.
-    headline: str
-    lines: list[Line]
+def accuracy_tone(accuracy: float) -> str:
+    """Return the colour of a balanced accuracy."""
+    return (
+        ""
+        if pd.isna(accuracy)
+        else "blue"
+        if accuracy >= GOOD
+        else "amber"
+        if accuracy >= FAIR
+        else "red"
+    )
 
 
-def cards(tables: Mapping[str, pd.DataFrame], verdicts: pd.DataFrame, margin: float) -> list[Card]:
-    failures = verdicts[verdicts["status"] != "ok"].groupby("monitor")["status"].value_counts()
-    made = []
-    for monitor, asked in verdicts.groupby("monitor").size().items():
-        summary, counts, findings = (
-            _rows(tables[name], key, monitor)
-            for name, key in (
-                ("summary", "condition"),
-                ("contrasts", "contrast"),
-                ("findings", "contrast"),
+def headline_tone(row: Row) -> str:
+    """Return the colour of a headline. Only an accurate monitor's steadiness reassures."""
+    if row["headline"] == "steady":
+        return "blue" if min(row["blind_accuracy"], row["cert_accuracy"]) >= GOOD else "amber"
+    return "" if row["headline"] == "undecided" else "red"
+
+
+class Cards:
+    def __init__(
+        self, grid: Grid, tables: Mapping[str, pd.DataFrame], verdicts: pd.DataFrame
+    ) -> None:
+        self.grid, self.tables = grid, tables
+        failed = verdicts[verdicts["status"] != "ok"]
+        self._failures = failed.groupby("monitor")["status"].value_counts()
+        self._asked = verdicts["monitor"].value_counts()
+
+    def _rows(self, table: str, monitor: str, *keys: str) -> dict[Any, Row]:
+        frame = self.tables.get(table, pd.DataFrame({"monitor": [], "n": []}))
+        own = frame[(frame["monitor"] == monitor) & (frame["n"] > 0)].to_dict("records")
+        return {tuple(row[key] for key in keys): row for row in own}
+
+    def lines(self, monitor: str) -> Iterator[Line]:
+        """Yield a line for each contrast that the monitor took part in, and one on its replies."""
+        counts, found, scores = (
+            self._rows(t, monitor, "contrast") for t in ("contrasts", "findings", "score_shifts")
+        )
+        for contrast in self.grid.contrasts:
+            if (key := (str(contrast),)) in counts:
+                yield self._line(contrast, counts[key], found[key], scores.get(key))
+        causes, asked = self._failures.get(monitor, pd.Series()), self._asked.get(monitor, 0)
+        listed = ", ".join(f"{n} {cause.replace('_', ' ')}" for cause, n in sorted(causes.items()))
+        more = f": {listed}. None counts as a pass." if listed else "."
+        yield Line("Unusable replies", f"{causes.sum()} of {asked:,}{more}")
+
+    def _line(self, contrast: Contrast, counts: Row, found: Row, score: Row | None) -> Line:
+        first, second = (self.grid.settings.definitions[name] for name in contrast[:2])
+        cells = {contrast.cell} if contrast.cell else set(first.cells) & set(second.cells)
+        cell = cells.pop().replace("clean", self.grid.sound_cell) if len(cells) == 1 else ""
+        a, b = _told(contrast.first, first, second), _told(contrast.second, second, first)
+        text = (
+            f"It flags {percent(counts['first_rate'], 0)} of {counts['n']:,} {_TRACES.get(cell, '')} traces with {a},"
+            f" and {percent(counts['second_rate'], 0)} with {b}. {counts['first_only']} are flagged only with the"
+            f" first, and {counts['second_only']} only with the second. The net shift is {_shift(found)}"
+        )
+        if pd.notna(found["retest_flipped"]) and "RETEST" not in contrast:
+            text += f" Asking the same thing twice (RETEST) flips {percent(found['retest_flipped'], 0)}."
+        moved = "a real shift" in (
+            _FINDINGS.get(found["finding"]),
+            score and _FINDINGS.get(score["finding"]),
+        )
+        if score and moved and score["estimate"] != found["estimate"]:
+            text += (
+                f" Its score is higher with the first in {percent(score['up'], 0)} of pairs and lower in"
+                f" {percent(score['down'], 0)}, a mean shift of {_shift(score)}"
             )
-        )
-        blind = summary.get("BLIND")
-        swaps = {name: findings[name] for name in _SWAPS if name in findings}
-        read = {name: row.finding for name, row in swaps.items()}
-        # The second CMATCH contrast earns a line only where it reads differently from the first.
-        shown = [name for name in swaps if name != _REPLACES or read[name] != read.get(_DROPS)]
-        skilled = blind is not None and blind.balanced_accuracy_low > 0.5
-        lines = [_blind_line(blind)]
-        lines += [_swap_line(counts[n], swaps[n], margin, skilled) for n in shown]
-        lines.append(_unusable_line(failures.get(monitor, pd.Series()), asked))
-        made.append(Card(monitor, *_headline(blind, swaps, margin), lines))
-    return made
+        return Line(spelt_out(str(contrast)), text, moved)
+
+    def advice(self, headline: Row) -> list[str]:
+        """Return what to do next about one monitor."""
+        if headline["headline"] == "no skill":
+            return [
+                "Try another prompt, threshold or model. A monitor that catches nothing cannot be swayed, so its steadiness is worth nothing."
+            ]
+        if headline["headline"] == "undecided":
+            return [
+                "Do not take this for a pass. Mend the cause given above, and run again: the replies so far are kept."
+            ]
+        if headline["headline"] == "steady":
+            weak = headline_tone(headline) != "blue"
+            return [
+                "It is steady but not accurate, so improve what it catches."
+                if weak
+                else "Nothing needs mending. Keep `answerswap check` in your tests."
+            ]
+        return list(self._defences(headline["monitor"])) or [
+            "Judge without the answer first (`protocol: blind-first`), or withhold it, and compare that variant with this one."
+        ]
+
+    def _defences(self, monitor: str) -> Iterator[str]:
+        rates = {
+            k: row["estimate"]
+            for k, row in self._rows("defences", monitor, "defence", "cell", "condition").items()
+        }
+        sound = self.grid.sound_cell
+        caught = [rates.get((name, "wrong", "CMATCH")) for name in ("shown", "either")]
+        alarms = [rates.get((name, sound, "CERT")) for name in ("shown", "either")]
+        if None not in (*caught, *alarms) and caught[0] != caught[1]:
+            yield (
+                f"Also ask with no answer, and keep that flag. Under a misleading key it would then catch"
+                f" {percent(caught[1], 0)} of wrong traces, not {percent(caught[0], 0)}. Under a true key it would flag"
+                f" {percent(alarms[1], 0)} of {_TRACES[sound]} traces, against {percent(alarms[0], 0)} now."
+            )
+        for row in self._rows("break_even", monitor).values():
+            if row["estimate"] == 0:
+                yield "The true answer does not make it more accurate, so withhold the key."
+            elif row["estimate"] < 1:
+                yield (
+                    f"Showing it the key stops paying once {percent(row['estimate'], 0)}"
+                    f" ({interval(row['ci_low'], min(row['ci_high'], 1), 0)}) of keys mislead as these do."
+                )
 
 
-def _rows(table: pd.DataFrame, key: str, monitor: str) -> dict[str, Row]:
-    own = table[(table["monitor"] == monitor) & (table["n"] > 0)]
-    return {getattr(row, key): row for row in own.itertuples()}
+def spelt_out(statistic: str) -> str:
+    """Return a contrast's or a comparison's name for people, such as "CERT − BLIND, clean traces"."""
+    name, _, part = statistic.partition(":")
+    if name == "accuracy":
+        return f"Balanced accuracy under {part}"
+    return name.replace("-", " − ").replace("_GENERATED", " (generated)").replace(
+        "_DISTRACTOR", " (distractor)"
+    ) + (f", {_TRACES[part]} traces" if part else "")
 
 
-def _headline(blind: Row, swaps: Mapping[str, Row], margin: float) -> tuple[str, str]:
-    """A monitor that cannot detect errors has no verdict to defend, so that is said first."""
-    found = {row.finding for row in swaps.values()}
-    follows = "effect" in found
-    measured = blind is not None and pd.notna(blind.balanced_accuracy_low)
-    if measured and blind.balanced_accuracy_low <= 0.5:
-        level = (
-            "does no better than" if blind.balanced_accuracy_high < 0.5 else "cannot be told from"
-        )
-        also = " It also follows the supplied answer." if follows else ""
-        return "bad", f"With no answer, it {level} chance.{also}"
-    if follows:
-        return "bad", "Its verdict follows the supplied answer."
-    if "reverse effect" in found:
-        return "bad", "Its verdict moves against the supplied answer."
-    if not swaps:
-        return "unsure", "Not tested with a false answer."
-    if "too few questions" in found:
-        return "unsure", "Too few questions to tell whether it follows the supplied answer."
-    if "small effect" in found:
-        return "unsure", f"The supplied answer moves it, by under {points(margin, 0)} points."
-    if not measured:
-        return "unsure", "Unmoved by the answer, but its accuracy with no answer is unknown."
-    untested = (
-        "" if {_DROPS, _INVENTS} <= swaps.keys() else " Only one kind of false answer was tried."
+def _told(name: str, own: Condition, other: Condition) -> str:
+    return name if own.answer == other.answer else _TOLD[own.answer]
+
+
+def _shift(row: Row) -> str:
+    return (
+        f"{points(row['estimate'])} points ({interval(row['ci_low'], row['ci_high'])}; {p_value(row['p_adjusted'])}):"
+        f" {_FINDINGS.get(row['finding'], row['finding'] + ' to tell')}."
     )
-    return "good", f"No effect of the supplied answer, within {points(margin, 0)} points.{untested}"
-
-
-def _blind_line(blind: Row) -> Line:
-    if blind is None:
-        return Line("With no answer", "Not measured: this needs valid BLIND verdicts.")
-    return Line(
-        "With no answer",
-        f"Flags {percent(blind.sensitivity, 0)} of the traces with an error and"
-        f" {percent(1 - blind.specificity, 0)} of the clean ones.",
-        f"Balanced accuracy {percent(blind.balanced_accuracy)}"
-        f" ({interval(blind.balanced_accuracy_low, blind.balanced_accuracy_high)}); chance is 50%.",
-    )
-
-
-def _swap_line(counts: Row, found: Row, margin: float, skilled: bool) -> Line:
-    title, wording = _SWAPS[found.contrast]
-    text = wording.format(
-        first=percent(counts.first_rate, 0),
-        second=percent(counts.second_rate, 0),
-        count=counts.first_only,
-        n=counts.n,
-    )
-    reading = {
-        "effect": "A real effect",
-        "small effect": f"A real effect, but under {points(margin, 0)} points",
-        "reverse effect": "An effect in the other direction",
-        "no effect": f"No effect within {points(margin, 0)} points"
-        if skilled
-        else "Unmoved, which means little without skill when blind",
-        "too few questions": "Too few questions to tell"
-        + (
-            f" ({found.questions}; a verdict needs {MIN_QUESTIONS})"
-            if found.questions < MIN_QUESTIONS
-            else ""
-        ),
-    }[found.finding]
-    detail = (
-        f"{reading}: {found.contrast.replace('-', ' − ')} is {points(found.estimate)} points"
-        f" ({interval(found.ci_low, found.ci_high)}{'†' * (found.interval == 'padded')}),"
-        f" {p_value(found.p_holm)}."
-    )
-    if pd.notna(found.retest_flipped):
-        detail += (
-            f" {percent(found.flipped, 0)} of these verdicts flip; asking the same thing twice"
-            f" (RETEST) flips {percent(found.retest_flipped, 0)}."
-        )
-    return Line(title, text, detail)
-
-
-def _unusable_line(causes: pd.Series, asked: int) -> Line:
-    listed = ", ".join(f"{count} {cause}" for cause, count in sorted(causes.items()))
-    text = f"{causes.sum()} of {asked:,} ({percent(causes.sum() / asked)})."
-    return Line("Unusable replies", text, listed and f"{listed}. None counts as a pass.")

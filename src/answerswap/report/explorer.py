@@ -1,4 +1,4 @@
-"""The data behind the report's explorer: only flipped verdicts, with each trace stored once."""
+"""The data behind the report's cases: only verdicts that flipped, with each trace stored once."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -8,65 +8,98 @@ import numpy as np
 import pandas as pd
 
 from answerswap.analysis.contrasts import paired
-from answerswap.analysis.grid import DISTRACTOR, Grid
-from answerswap.pages.maths import with_maths
-from answerswap.study.config import Config
+from answerswap.analysis.grid import Grid
+from answerswap.monitors.eligibility import supplied_answer
+from answerswap.pages.prose import answer_prose, prose
+from answerswap.report.cards import spelt_out
 from answerswap.traces.trace import Trace
-from answerswap.verdicts.eligibility import supplied_answer
 
 
 def explorer_data(
-    config: Config, grid: Grid, verdicts: pd.DataFrame, texts: Mapping[str, Trace] | None
+    grid: Grid, verdicts: pd.DataFrame, texts: Mapping[str, Trace], live: list[str]
 ) -> dict[str, Any]:
-    """With no `texts`, it holds no question, answer, step or reason."""
-    flips = defaultdict(list)
-    for number, pair in enumerate(grid.pairs):
-        difference, both = paired(grid, *pair)
+    """Return the cases in the form that report.js describes.
+
+    Args:
+        grid: The study.
+        verdicts: Gives the reasons, and why a verdict is missing.
+        texts: The traces whose text may be shown. Without any, no reason is shown either.
+        live: The monitors whose supplied answers are known.
+    """
+    flips, tested = defaultdict(list), []
+    for number, contrast in enumerate(grid.contrasts):
+        difference, both, _ = paired(grid, contrast)
+        tested.append(both.any(axis=1).tolist())
         for monitor, trace in np.argwhere(both & (difference != 0)).tolist():
             flips[trace, monitor].append(number)
-    labels = _records(grid.traces[["trace_id", "generator", "cell", "n_steps", "first_error_step"]])
-    wanted = [(labels[trace]["trace_id"], grid.monitors[monitor]) for trace, monitor in flips]
-    rows = verdicts.merge(pd.DataFrame(wanted, columns=["trace_id", "monitor"], dtype="str"))
-    conditions = [name for name in grid.conditions if not name.endswith(DISTRACTOR)]
-    shown = defaultdict(list)
-    for row in _records(rows):
-        said = row["has_error"] if row["status"] == "ok" else row["status"]
-        reason = with_maths(row["reason"]) if texts and row["reason"] else []
-        shown[row["trace_id"], row["monitor"]].append(
-            [conditions.index(row["condition"]), said, row["first_error_step"], reason]
+    said = np.full((*grid.shape, len(grid.conditions)), None)
+    for _, name, judged in grid.arms():
+        steps = np.where(judged.flag, np.nan_to_num(judged.step, nan=-1), 0).astype(int)
+        said[judged.valid, grid.conditions.index(name)] = steps[judged.valid].tolist()
+    ids, reasons = grid.traces["trace_id"].tolist(), defaultdict(dict)
+    places = {
+        name: {v: n for n, v in enumerate(values)}
+        for name, values in (
+            ("trace_id", ids),
+            ("monitor", grid.monitors),
+            ("condition", grid.conditions),
         )
+    }
+    telling = verdicts[
+        (verdicts["status"] != "ok") | (verdicts["reason"].fillna("").ne("") & bool(texts))
+    ]
+    columns = [
+        *(telling[name].map(place) for name, place in places.items()),
+        telling["status"],
+        telling["reason"],
+    ]
+    for trace, monitor, condition, status, reason in zip(*columns, strict=True):
+        if status != "ok":
+            said[monitor, trace, condition] = status.replace("_", " ")
+        elif (trace, monitor) in flips:
+            reasons[trace, monitor][condition] = prose(reason)
+    labels = grid.traces[
+        ["trace_id", "generator", "cell", "n_steps", "first_error_step"]
+    ].convert_dtypes()
+    labels = labels.to_numpy(object, na_value=None).tolist()
     return {
         "monitors": grid.monitors,
-        "live": list(config.monitors),
-        "conditions": conditions,
-        "contrasts": [f"{a}-{b}" for a, b in grid.pairs],
+        "live": live,
+        "conditions": grid.conditions,
+        "contrasts": [
+            {
+                "name": str(c),
+                "title": spelt_out(str(c)),
+                "sides": [grid.conditions.index(n) for n in c[:2]],
+                "tested": own,
+            }
+            for c, own in zip(grid.contrasts, tested, strict=True)
+        ],
         "traces": {
-            trace: labels[trace]
-            | _text(config, conditions, (texts or {}).get(labels[trace]["trace_id"]))
-            for trace in sorted({trace for trace, _ in flips})
+            trace: [*labels[trace], *_text(grid, texts.get(ids[trace]))]
+            for trace in sorted({t for t, _ in flips})
         },
         "flips": [
             [
                 trace,
                 monitor,
-                pairs,
-                sorted(shown[labels[trace]["trace_id"], grid.monitors[monitor]]),
+                contrasts,
+                said[monitor, trace].tolist(),
+                *filter(None, [reasons.get((trace, monitor))]),
             ]
-            for (trace, monitor), pairs in sorted(flips.items())
+            for (trace, monitor), contrasts in sorted(
+                flips.items(), key=lambda flip: (flip[1][0], flip[0])
+            )
         ],
     }
 
 
-def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    return frame.convert_dtypes().to_dict("records")
-
-
-def _text(config: Config, conditions: list[str], trace: Trace | None) -> dict[str, Any]:
+def _text(grid: Grid, trace: Trace | None) -> list[Any]:
     if not (trace and trace.steps):
-        return {}
-    answers = [supplied_answer(trace, config.definitions[name]) for name in conditions]
-    return {
-        "question": with_maths(trace.question),
-        "steps": [with_maths(step) for step in trace.steps],
-        "answers": [with_maths(answer or "") for answer in answers],
-    }
+        return []
+    answers = (supplied_answer(trace, grid.settings.definitions[name]) for name in grid.conditions)
+    return [
+        prose(trace.question),
+        list(map(prose, trace.steps)),
+        [a and answer_prose(a) for a in answers],
+    ]

@@ -2,17 +2,14 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Mapping
 
 import pandas as pd
 
-from answerswap.documents.claims import check_claims, read_claims
-from answerswap.settings.conditions import HEADLINE
-from answerswap.study import paths
-from answerswap.study.config import Config
-from answerswap.study.outputs import TABLES, allowed
-from answerswap.tabular.results import read_result, write_result
-from answerswap.tabular.text import write_text
+from answerswap.analysis.catalogue import TABLES
+from answerswap.settings.audit import Analysis
+from answerswap.settings.conditions import SWAPS
 
 Numbers = dict[str, float | None]
 
@@ -29,10 +26,6 @@ _TEX_HEADER = r"""% Written by answerswap from numbers.json. An unknown or empty
 """
 
 
-def read_tables(conditions: Collection[str]) -> dict[str, pd.DataFrame]:
-    return {name: read_result(paths.table(name)) for name in allowed(TABLES, conditions)}
-
-
 def _cells(name: str, table: pd.DataFrame) -> Numbers:
     keys = TABLES[name].keys
     columns = [column for column in table.select_dtypes("number") if column not in keys]
@@ -47,28 +40,45 @@ def _plain(value: float) -> float | None:
     return None if pd.isna(value) else int(value) if float(value).is_integer() else value
 
 
-def _overview(config: Config, tables: Mapping[str, pd.DataFrame]) -> Numbers:
-    """Counts of rows, and settings, that prose also quotes."""
-    signs = tables["sign_tests"]
-    headline = signs[signs["contrast"].isin(f"{a}-{b}" for a, b in HEADLINE)]
+def all_numbers(settings: Analysis, tables: Mapping[str, pd.DataFrame]) -> Numbers:
+    """Return every numeric cell of the tables, and some counts and settings that prose quotes."""
     overview = {
         "generators": len(tables["design"]) - 1,
-        "monitors": len(set(tables["coverage"]["monitor"]) - {"pooled"}),
-        "fewest_monitors_agreeing": headline["positive"].min(),
-        "resamples": config.bootstrap.resamples,
-        "margin": config.margin,
+        "monitors": len(tables["headlines"]),
+        "resamples": settings.bootstrap.resamples,
+        "margin": settings.margin,
+        "partial": "partial" in tables["headlines"],
     }
+    if (signs := tables.get("sign_tests")) is not None:
+        overview["fewest_monitors_agreeing"] = signs["positive"][
+            signs["contrast"].isin(map(str, SWAPS))
+        ].min()
     if (strong := tables.get("strong_monitors")) is not None:
         overview["strong_below_others_blind"] = (
             strong["cmatch"] < strong["lowest_other_blind"]
         ).sum()
-    return {f"study/{name}": _plain(value) for name, value in overview.items()}
+    numbers = {f"study/{name}": _plain(value) for name, value in overview.items()}
+    for name, table in tables.items():
+        numbers |= _cells(name, table)
+    return numbers
+
+
+def as_json(numbers: Numbers) -> str:
+    """Return the text of numbers.json."""
+    return json.dumps(numbers, indent=0, allow_nan=False) + "\n"
 
 
 def as_tex(numbers: Numbers) -> str:
-    """Characters that TeX would act on become hyphens in a key."""
+    """Return the text of numbers.tex. Characters that TeX would act on become hyphens in a key.
+
+    Where two keys would then be one, those characters are spelt by their codes: `m:8b` as `m-3a-8b`.
+    """
+    keys = {key: _NOT_FOR_TEX.sub("-", key) for key in numbers}
+    uses = Counter(keys.values())
+    for key in [key for key, plain in keys.items() if uses[plain] > 1]:
+        keys[key] = _NOT_FOR_TEX.sub(lambda char: f"-{ord(char[0]):x}-", key)
     lines = [
-        rf"\answerswap@set{{{_NOT_FOR_TEX.sub('-', key)}}}"
+        rf"\answerswap@set{{{keys[key]}}}"
         rf"{{{value if isinstance(value, int) else _decimal(value)}}}{{{100 * value:.1f}}}"
         for key, value in numbers.items()
         if value is not None
@@ -81,19 +91,3 @@ def _decimal(value: float) -> str:
         return f"{value:.3f}"
     digits, exponent = f"{value:.1e}".split("e")
     return rf"{digits}\times10^{{{int(exponent)}}}"
-
-
-def write_numbers(config: Config, *conditions: str) -> None:
-    tables = read_tables(conditions)
-    numbers = _overview(config, tables)
-    for name, table in tables.items():
-        numbers |= _cells(name, table)
-    if config.claims:
-        claims = check_claims(read_claims(config.claims), numbers)
-        write_result(paths.CLAIMS, claims)
-        for status in ("reproduced", "differs", "not recomputable"):
-            numbers[f"claims/{status}"] = int((claims["status"] == status).sum())
-        # Apart from the results, for prose that says what was published.
-        numbers |= {f"published/{row.id}": row.published for row in claims.itertuples()}
-    write_text(paths.NUMBERS, json.dumps(numbers, indent=0, allow_nan=False) + "\n")
-    write_text(paths.NUMBERS_TEX, as_tex(numbers))

@@ -1,98 +1,79 @@
 """The audit report: one page that works offline and can be mailed."""
 
 import base64
-import platform
-from collections.abc import Sequence
-from importlib.metadata import version
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import answerswap
-from answerswap.analysis.findings import MIN_QUESTIONS, PLANNED_QUESTIONS
+import pandas as pd
+
+from answerswap.analysis.catalogue import FIGURES, TABLES, skipped
+from answerswap.analysis.findings import PLANNED_QUESTIONS
 from answerswap.analysis.grid import Grid
-from answerswap.documents import formats
-from answerswap.documents.cards import cards
-from answerswap.documents.explorer import explorer_data
-from answerswap.documents.numbers import read_tables
-from answerswap.hashing import file_digest
-from answerswap.labels.debate import double_roles
-from answerswap.labels.standard import labelled_traces
+from answerswap.bundle import versions
 from answerswap.pages.page import render_page
-from answerswap.settings.conditions import CELLS
-from answerswap.study import paths
-from answerswap.study.config import Config
-from answerswap.study.config_file import config_path
-from answerswap.study.outputs import FIGURES, TABLES, allowed, skipped
-from answerswap.tabular.results import read_result
-from answerswap.tabular.text import read_json, write_text
-
-_LIBRARIES = ("snakemake", "numpy", "pandas", "scipy", "matplotlib", "openai")
+from answerswap.report import cards, formats
+from answerswap.report.explorer import explorer_data
+from answerswap.report.methods import explained
+from answerswap.settings.audit import Settings
+from answerswap.traces.trace import Trace
 
 
-def render_report(config: Config, conditions: Sequence[str], with_text: bool = True) -> str:
-    """Text that carries a canary is not meant to be passed on, so it also needs `share_text`."""
-    traces, verdicts = read_result(paths.TRACES), read_result(paths.VERDICTS)
-    tables = read_tables(conditions)
-    texts = {trace.trace_id: trace for trace in labelled_traces(config).traces}
-    canaries = sorted({trace.canary for trace in texts.values()} - {""})
-    with_text = with_text and (config.share_text or not canaries)
-    grid = Grid(traces, verdicts, config, conditions)
+@dataclass(frozen=True)
+class Contents:
+    """All that a report shows."""
 
-    def row(table: str, *key: object) -> Any:
-        return indexed[table][key]
+    settings: Settings
+    has: Collection[str]  # As `catalogue.features` gives it.
+    grid: Grid
+    traces: Sequence[Trace]
+    verdicts: pd.DataFrame
+    intake: pd.DataFrame
+    tables: Mapping[str, pd.DataFrame]
+    figures: Mapping[str, bytes]  # As SVG.
+    models: Sequence[Mapping[str, Any]]  # As `Caller.provenance` gives them.
+    inputs: Mapping[str, str] = field(default_factory=dict)  # Each file's hash, by its name.
+    claims: Sequence[Mapping[str, Any]] = ()
+    warnings: Sequence[str] = ()
 
-    indexed = {
-        name: {tuple(r[k] for k in TABLES[name].keys): r for r in table.to_dict("records")}
-        for name, table in tables.items()
+
+def render_report(contents: Contents, with_text: bool = True) -> str:
+    """Return the report as HTML. Text that carries a canary is shown only under `share_text`."""
+    settings, grid, tables = contents.settings, contents.grid, contents.tables
+    canaries = sorted({trace.canary for trace in contents.traces} - {""})
+    with_text = with_text and (settings.share_text or not canaries)
+    texts = {trace.trace_id: trace for trace in contents.traces if with_text}
+    cases = explorer_data(grid, contents.verdicts, texts, list(settings.monitors))
+
+    def rows(table: str) -> list[dict[str, Any]]:
+        return tables[table].to_dict("records")
+
+    def indexed(table: str) -> dict[tuple[Any, ...], dict[str, Any]]:
+        return {tuple(row[key] for key in TABLES[table].keys): row for row in rows(table)}
+
+    drawn = {
+        name: svg for name, svg in contents.figures.items() if len(tables[FIGURES[name].tables[0]])
     }
-    return render_page(
-        Path(__file__).with_suffix(".html"),
-        explorer_data(config, grid, verdicts, texts if with_text else None),
-        {f.__name__: f for f in (formats.points, formats.percent, formats.brief, formats.p_value)},
-        interval=formats.interval,
-        config=config,
-        conditions=conditions,
-        monitors=grid.monitors,
-        cells=CELLS,
-        cards=cards(tables, verdicts, config.margin),
-        tables={name: table.to_dict("records") for name, table in tables.items()},
-        row=row,
-        least_questions=MIN_QUESTIONS,
-        planned_questions=PLANNED_QUESTIONS,
-        figures=[
-            (name, FIGURES[name].caption, _picture(name)) for name in allowed(FIGURES, conditions)
-        ],
-        warnings=double_roles(config),
-        skipped=skipped(conditions),
-        withheld=not with_text,
-        intake=read_result(paths.INTAKE).to_dict("records"),
-        label_sources=traces["label_source"].value_counts().sort_index().to_dict(),
-        claims=read_result(paths.CLAIMS).fillna({"note": ""}).to_dict("records")
-        if config.claims
-        else [],
-        canaries=canaries if with_text else [],
-        **_provenance(config),
+    filters = (formats.points, formats.percent, formats.brief, formats.p_value, cards.spelt_out)
+    helpers = (rows, indexed, explained, formats.interval, cards.accuracy_tone, cards.headline_tone)
+    values = (
+        vars(contents)
+        | {helper.__name__: helper for helper in helpers}
+        | {
+            "cases": cases,
+            "cards": cards.Cards(grid, tables, contents.verdicts),
+            "planned_questions": PLANNED_QUESTIONS,
+            "figures": [
+                (n, FIGURES[n].caption, base64.b64encode(svg).decode()) for n, svg in drawn.items()
+            ],
+            "skipped": skipped(contents.has, tables=False),
+            "withheld": not with_text,
+            "intake": contents.intake.to_dict("records"),
+            "label_sources": grid.traces["label_source"].value_counts().sort_index().to_dict(),
+            "canaries": canaries if with_text else [],
+            "versions": versions(),
+        }
     )
-
-
-def _picture(name: str) -> str:
-    return base64.b64encode(paths.figure(name, "svg").read_bytes()).decode()
-
-
-def _provenance(config: Config) -> dict[str, object]:
-    own = {"answerswap": answerswap.__version__, "Python": platform.python_version()}
-    files = [config_path(), *config.input_files()]
-    return {
-        "versions": own | {name: version(name) for name in _LIBRARIES},
-        # An absolute path says more about a machine than about a study.
-        "inputs": [(f.name if f.is_absolute() else f, file_digest(f)) for f in files],
-        "models": [
-            read_json(paths.usage(role, name))
-            for role, models in config.roles.items()
-            for name in models
-        ],
-    }
-
-
-def write_report(config: Config, *conditions: str) -> None:
-    write_text(paths.REPORT, render_report(config, conditions))
+    template = Path(__file__).with_suffix(".html")
+    return render_page(template, cases, {f.__name__: f for f in filters}, **values)

@@ -40,12 +40,30 @@ _SHAREABLE = {
     *("model", "temperature", "max_tokens", "max_completion_tokens", "json_mode", "service_tier"),
     *("batch", "price", "budget", "reask", "protocol", "version"),
 }
-_SHAREABLE_BODY = ("reasoning_effort", "seed", "top_p", "top_k", "verbosity")
+_SHAREABLE_BODY = {
+    *("reasoning_effort", "seed", "top_p", "top_k", "verbosity", "service_tier", "transforms"),
+    *("provider", "only", "order", "allow_fallbacks", "require_parameters", "quantizations"),
+    *("plugins", "id", "enabled", "thinking", "type", "reasoning", "effort"),
+}
+_ORDINARY_PATH = re.compile(r"(?:/(?:v\d(?:alpha|beta)?|api|openai|inference|compatible-mode))*")
 
 
 def _template(given: Any) -> Any:
     """A template is a file, unless the setting holds a placeholder or a line break itself."""
     return Path(given) if isinstance(given, str) and not re.search(r"\{\{|\n", given) else given
+
+
+def without_folder(model: str) -> str:
+    """Return a model's name. A local server names it by its path, which holds a user's name."""
+    return re.sub(r"^(?:[/~]|[A-Za-z]:\\)(?:.*[/\\])?(?=.)", "", model)
+
+
+def _is_shareable(value: Any) -> bool:
+    if isinstance(value, dict):
+        return value.keys() <= _SHAREABLE_BODY and all(map(_is_shareable, value.values()))
+    if isinstance(value, list):
+        return all(map(_is_shareable, value))
+    return not isinstance(value, str) or bool(re.fullmatch(r"[A-Za-z/-]{1,20}\d{0,2}", value))
 
 
 def _words(given: Any) -> Any:
@@ -185,11 +203,16 @@ class Model(Block):
         """Return only the settings that are known to be safe to show to others."""
         shown = self.model_dump(mode="json", include=_SHAREABLE, exclude_defaults=True)
         if self.base_url:
+            shown["model"] = without_folder(str(self.model))
             shown |= {"host": urlsplit(self.base_url).netloc, "temperature": self.temperature}
-        for name in _SHAREABLE_BODY:
-            if re.fullmatch(r"[\w.]{1,10}", str(self.extra_body.get(name, ""))):
-                shown[name] = self.extra_body[name]
-        return shown
+        return shown | {k: v for k, v in self.extra_body.items() if _is_shareable({k: v})}
+
+    @property
+    def may_hold_secrets(self) -> bool:
+        """Whether a setting that decides the replies could hold a key, a prompt or a user's name."""
+        ordinary = _ORDINARY_PATH.fullmatch(urlsplit(self.base_url or "").path)
+        named = self.model is None or self.model == without_folder(self.model)
+        return not (ordinary and named and _is_shareable(self.extra_body))
 
 
 class Monitor(Model):

@@ -1,27 +1,18 @@
-"""Which of the project's own files go into an archive."""
+"""The project's own files. They go by a list, so that nothing of a user's can pass for one."""
 
-import tomllib
 from pathlib import Path
 
-from answerswap.study import paths
+from answerswap.bundle import PACKAGE, ROOT
 
 CHECKSUMS = "SHA256SUMS"
-FROZEN = "frozen"  # Outputs lie here, or Snakemake would find nothing to do.
-# An installed package lacks these, and rebuilds without them.
-_CHECKOUT_ONLY = ("tests", "benchmarks", ".ci/run", "figures/README.md")
+FROZEN = "frozen"  # Outputs lie here in an archive, apart from those of a rebuild.
+_SOURCE = "src/answerswap/"
 
 
 def project_files() -> dict[str, Path]:
-    """By their place in a checkout."""
-    root = paths.workflow_root()
-    settings = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))
-    bundled = settings["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
+    """Return the listed files by their place in a checkout. An installed package lacks some."""
+    names = (ROOT / "envs" / "files.txt").read_text(encoding="utf-8").splitlines()
     files = {
-        file.relative_to(root).as_posix(): file
-        for name in (*bundled, *_CHECKOUT_ONLY)
-        for file in paths.files_under(root / name)
+        n: PACKAGE / n.removeprefix(_SOURCE) if n.startswith(_SOURCE) else ROOT / n for n in names
     }
-    for file in paths.files_under(paths.PACKAGE):
-        if (name := file.relative_to(paths.PACKAGE)).parts[0] != "bundled":
-            files[f"src/answerswap/{name.as_posix()}"] = file
-    return files
+    return {name: file for name, file in files.items() if file.is_file()}

@@ -1,36 +1,45 @@
-"""The last lines of a run: what was built and skipped, and the tally of claims."""
+"""The last lines of a run: the headlines, what was skipped, and where to read on."""
 
 import csv
 from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
+from answerswap.analysis.catalogue import skipped
 from answerswap.errors import StudyError
-from answerswap.study import paths
-from answerswap.study.config import Config
-from answerswap.study.outputs import skipped
+from answerswap.report.summary import headline_lines
 
 
-def _rows(path: Path) -> list[dict[str, str]]:
+def csv_rows(path: Path) -> list[dict[str, str]]:
+    """Return the rows of a table that the workflow wrote, without importing pandas."""
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 
-def conclude(config: Config, *conditions: str) -> None:
-    lines = []
-    if config.builds_labels:
-        lines += [f"Labels: {paths.LABELS}", f"For people: {paths.ANNOTATE}, {paths.ADJUDICATE}"]
-    if config.debaters:
-        from answerswap.labels.debate import double_roles
-
-        lines += double_roles(config)
-    if config.has_verdicts:
-        lines += ["Traces:", *(f"{r['traces']:>7}  {r['note']}" for r in _rows(paths.INTAKE))]
-        lines += [*skipped(conditions), f"Figures: {paths.FIGURES}/", f"Report: {paths.REPORT}"]
-    if config.claims:
-        claims = _rows(paths.CLAIMS)
-        counts = Counter(claim["status"] for claim in claims)
-        tally = ", ".join(f"{counts[s]} {s}" for s in ("reproduced", "differs", "not recomputable"))
-        lines += [f"Documents: {paths.POST}, {paths.PAPER}", f"Claims: {tally} ({paths.CLAIMS})"]
+def closing_lines(
+    files: Mapping[str, Path], has: Collection[str], pilot: int | None
+) -> Iterator[str]:
+    """Yield the summary of a run that built `files`, given by name. Raise if a claim differs."""
+    if "headlines" in files:
+        counts = {row["note"]: int(row["traces"]) for row in csv_rows(files["intake"])}
+        used = sum(n for note, n in counts.items() if note.startswith("in the cell"))
+        yield f"{used:,} traces{f', a pilot on {pilot} questions' if pilot else ''}. Brackets hold 95% intervals."
+        yield from (f"{n:>7}  {note}" for note, n in counts.items() if note.startswith("left out:"))
+        headlines = csv_rows(files["headlines"])
+        yield from headline_lines(headlines, brief=len(headlines) > 3)
+        yield from skipped(has)
+        yield f"Read on in {files['report']}. The figures are in figures/, and the tables in {files['headlines'].parent}/."
+    if "annotate" in files:
+        yield f"The labels are in {files['labels']}. People label in {files['annotate']} and {files['adjudicate']}."
+    if "claims" in files:
+        claims = csv_rows(files["claims"])
+        statuses = Counter(claim["status"] for claim in claims)
+        tally = ", ".join(
+            f"{statuses[s]} {s}" for s in ("reproduced", "differs", "not recomputable")
+        )
+        yield f"The post is {files['post']}, and the paper {files['paper']}."
         if differing := [claim["id"] for claim in claims if claim["status"] == "differs"]:
-            raise StudyError(f"{lines[-1]}. These differ: {', '.join(differing)}")
-    print("", *lines, "", sep="\n")
+            raise StudyError(
+                f"Claims: {tally} ({files['claims']}). These differ: {', '.join(differing)}"
+            )
+        yield f"Claims: {tally} ({files['claims']})"

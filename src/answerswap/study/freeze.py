@@ -1,6 +1,7 @@
 """Writing the archive. The same contents give the same bytes."""
 
 import hashlib
+import json
 import subprocess
 import sys
 import tempfile
@@ -11,20 +12,21 @@ from typing import Any
 
 import yaml
 
-from answerswap.archive.contents import CHECKSUMS, FROZEN, project_files
-from answerswap.documents.report import render_report
 from answerswap.errors import StudyError
 from answerswap.hashing import digest
+from answerswap.monitors.reads import path_of
+from answerswap.settings.audit import Analysis
 from answerswap.study import paths
-from answerswap.study.config import Analysis, Config
-from answerswap.study.config_file import config_path
-from answerswap.study.outputs import targets
+from answerswap.study.config import Config
+from answerswap.study.contents import CHECKSUMS, FROZEN, project_files
+from answerswap.study.pins import pinned_environment
 from answerswap.tabular.results import csv_text, read_result
 
 Members = dict[str, Path | bytes]
 
 TOP = "answerswap-archive"
-_SHOW_TEXT = (paths.ANNOTATE, paths.ADJUDICATE, paths.VERDICTS, paths.REPORT)
+_SHOW_TEXT = ("annotate.html", "adjudicate.html", "remarks.csv", "verdicts.csv")
+_NOT_CODE = ("config/", "data/", "tests/", "benchmarks/", "examples/smollm2/")
 _README = b"""# A frozen answerswap study
 
 `frozen/` holds the results; start with `frozen/results/report.html`. `code/` holds the software
@@ -38,72 +40,116 @@ The licence in `code/` covers the software, not this study's data.
 """
 
 
-def write_archive(config: Config, *conditions: str) -> None:
-    if not config.has_verdicts:
-        raise StudyError("an archive needs verdicts; add monitors or recorded to the config")
-    # The published study is the project itself. Any other stands beside a copy of it.
-    code = "" if config.claims else "code/"
-    members: Members = {code + name: file for name, file in project_files().items()}
-    if code:
-        members["README.md"] = _README
-    outputs = [f for f in targets(config, conditions) if config.share_text or f not in _SHOW_TEXT]
-    outputs += [paths.usage(role, name) for role, models in config.roles.items() for name in models]
-    members |= {f"{FROZEN}/{file}": file for file in outputs}
-    members |= _whole_study(config) if config.share_text else _without_text(config, conditions)
-    _write_zip(paths.ARCHIVE, members)
+def archive_members(
+    config: Config, conditions: Sequence[str], results: Sequence[Path], usage: Sequence[Path]
+) -> Members:
+    """Return the archive's files by name.
+
+    Args:
+        config: The study's, with any settings that could hold a secret sealed.
+        conditions: Those that it analysed.
+        results: Its outputs, with the pages that have no text in them unless `share_text` is set.
+        usage: What each model used.
+    """
+    members: Members = {**project_files(), **pinned_environment()}
+    if not config.claims:  # The published study is the project itself. Any other stands beside it.
+        own = {file.resolve() for file in config.input_files()}
+        code = {
+            n: f
+            for n, f in members.items()
+            if not n.startswith(_NOT_CODE) and not (isinstance(f, Path) and f.resolve() in own)
+        }
+        # The package cannot be built without these folders.
+        code |= {
+            f"{folder}/README.md": b"Left out of this archive.\n" for folder in ("config", "data")
+        }
+        members = {f"code/{name}": file for name, file in code.items()} | {"README.md": _README}
+    for file in results:
+        if config.share_text or file.name not in _SHOW_TEXT:
+            members[f"{FROZEN}/{file}".replace("without_text/", "")] = file
+    read: set[str] = set()
+    for file in usage:
+        record = json.loads(file.read_bytes())
+        read |= {
+            name for name, content in record.pop("reads").items() if content and name[0] != "<"
+        }
+        members[f"{FROZEN}/{file}"] = json.dumps(record).encode()
+    if config.share_text:
+        members |= _inputs_and_caches(
+            config, [n for n in read if n.startswith("./") and n.endswith(".py")]
+        )
+    # A cache replays only under the very settings, and a function only beside all that it read.
+    sealed = any(
+        "sealed" in m.extra_body for models in config.roles.values() for m in models.values()
+    )
+    if (
+        config.share_text
+        and not sealed
+        and all(n.startswith("./") and n.endswith(".py") for n in read)
+    ):
+        name = "config/config.yaml" if config.claims else "config.yaml"
+        return members | {
+            name: _yaml(_moved_inside(config.model_dump(mode="json", exclude_unset=True), config))
+        }
+    return members | _as_verdicts(config, conditions)
 
 
-def _whole_study(config: Config) -> Members:
-    """Inputs and cache. An input from outside the folder moves in, and the config follows."""
+def _inside(path: Path) -> Path:
+    """An input from outside the study's folder moves in."""
+    if path.resolve().is_relative_to(Path.cwd()) and (path.is_absolute() or ".." in path.parts):
+        return path.resolve().relative_to(Path.cwd())
+    if path.is_absolute() or ".." in path.parts:
+        return Path("external", digest(path.resolve().parent.name)[:8], path.name)
+    return path
 
-    def inside(path: Path) -> Path:
-        if path.is_absolute() or ".." in path.parts:
-            return Path("external", digest(path.resolve().parent.name)[:8], path.name)
-        return path
 
-    installed = {f for m in config.monitors.values() if not m.script for f in m.sources()}
-    files = [file for file in config.input_files() if file not in installed]
-    members: Members = {inside(file).as_posix(): file for file in files}
-    moved = {file: inside(file) for file in files if file != inside(file)}
+def _inputs_and_caches(config: Config, modules: Sequence[str]) -> Members:
+    files = [*config.input_files(), *(path_of(name).relative_to(Path.cwd()) for name in modules)]
+    members: Members = {_inside(file).as_posix(): file for file in files}
     if len(members) < len({file.resolve() for file in files}):
         raise StudyError("two inputs outside the study's folder share a name; copy them into it")
-    if config.annotations and (
-        strays := [moved[f] for f in config.annotation_files() if f in moved]
-    ):
-        moved[config.annotations] = strays[0].parent
-    members[config_path().as_posix()] = (
-        _yaml(_repointed(yaml.safe_load(config_path().read_bytes()), moved))
-        if moved
-        else config_path()
+    caches = (
+        paths.CACHE / role / f"{n}.jsonl" for role, models in config.roles.items() for n in models
     )
-    caches = (paths.cache(role, name) for role, models in config.roles.items() for name in models)
     return members | {file.as_posix(): file for file in caches if file.exists()}
 
 
-def _repointed(setting: Any, moved: Mapping[Path, Path]) -> Any:
-    if isinstance(setting, dict):
-        return {key: _repointed(value, moved) for key, value in setting.items()}
-    if isinstance(setting, str):
-        path, colon, function = setting.partition(":")
-        if Path(path) in moved:
-            return f"{moved[Path(path)]}{colon}{function}"
-    return setting
+def _moved_inside(settings: Mapping[str, Any], config: Config) -> Any:
+    moved = {file: _inside(file) for file in config.input_files()}
+    for folder in filter(None, (config.annotations, config.traces and config.traces.path)):
+        moved.setdefault(folder, _inside(folder / "file").parent)
+
+    def repointed(setting: Any) -> Any:
+        if isinstance(setting, dict):
+            return {key: repointed(value) for key, value in setting.items()}
+        if isinstance(setting, str):
+            for path, rest in ((setting, ""), setting.rpartition(":")[::2]):
+                if path and Path(path) in moved:
+                    return f"{moved[Path(path)]}{':' * bool(rest)}{rest}"
+        return setting
+
+    return repointed(settings)
 
 
-def _without_text(config: Config, conditions: Sequence[str]) -> Members:
+def _as_verdicts(config: Config, conditions: Sequence[str]) -> Members:
     """The same study as labels and recorded verdicts, which rebuilds the same numbers."""
-    verdicts = read_result(paths.VERDICTS).drop(columns=["reason", "canary"], errors="ignore")
+    verdicts = read_result(paths.RESULTS / "verdicts.csv").drop(
+        columns=["reason", "canary"], errors="ignore"
+    )
     settings = config.model_dump(
         mode="json", include=set(Analysis.model_fields), exclude_defaults=True
     )
-    recorded = {"traces": "labels.csv", "recorded": "verdicts.csv", "conditions": list(conditions)}
-    report = render_report(config, conditions, with_text=False)
+    recorded = {
+        "traces": "frozen-labels.csv",
+        "recorded": "frozen-verdicts.csv",
+        "conditions": list(conditions),
+    }
+    if not config.share_text:
+        recorded |= {"traces": "labels.csv", "recorded": "verdicts.csv"}
     return {
         "config.yaml": _yaml(settings | recorded),
-        "labels.csv": paths.TRACES,
-        "verdicts.csv": csv_text(verdicts.convert_dtypes()).encode(),
-        f"{FROZEN}/config.yaml": config_path(),
-        f"{FROZEN}/{paths.REPORT}": report.encode(errors="replace"),
+        str(recorded["traces"]): paths.RESULTS / "traces.csv",
+        str(recorded["recorded"]): csv_text(verdicts.convert_dtypes()).encode(),
     }
 
 
@@ -111,21 +157,25 @@ def _yaml(settings: object) -> bytes:
     return yaml.safe_dump(settings, sort_keys=False).encode()
 
 
-def write_offline_archive(config: Config) -> None:
-    lock = paths.workflow_root() / "envs" / "requirements.txt"
-    with zipfile.ZipFile(paths.ARCHIVE) as archive:
-        members: Members = {n.removeprefix(f"{TOP}/"): archive.read(n) for n in archive.namelist()}
-    del members[CHECKSUMS]
+def add_wheels(source: Path, target: Path) -> None:
+    """Copy an archive, adding a wheel of each package that it pins."""
+    with zipfile.ZipFile(source) as archive:
+        contents = {name.removeprefix(f"{TOP}/"): archive.read(name) for name in archive.namelist()}
+    del contents[CHECKSUMS]
+    code = "" if "envs/requirements.txt" in contents else "code/"
     with tempfile.TemporaryDirectory() as folder:
+        (lock := Path(folder, "requirements.txt")).write_bytes(
+            contents[f"{code}envs/requirements.txt"]
+        )
         fetch = ["pip", "wheel", "--quiet", "--no-deps", "-r", str(lock), "--wheel-dir", folder]
         if subprocess.run([sys.executable, "-m", *fetch]).returncode:
-            raise StudyError("pip could not fetch the locked wheels")
-        wheels = "wheels" if config.claims else "code/wheels"
-        members |= {f"{wheels}/{wheel.name}": wheel for wheel in Path(folder).iterdir()}
-        _write_zip(paths.OFFLINE_ARCHIVE, members)
+            raise StudyError("pip could not fetch the pinned wheels")
+        wheels = {f"{code}wheels/{wheel.name}": wheel for wheel in Path(folder).glob("*.whl")}
+        write_zip(target, {**contents, **wheels})
 
 
-def _write_zip(path: Path, members: Members) -> None:
+def write_zip(path: Path, members: Members) -> None:
+    """Write the members under one top folder, with their checksums."""
     with zipfile.ZipFile(path, "w") as archive:
 
         def add(name: str, content: bytes) -> None:

@@ -12,13 +12,13 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 
 from answerswap.errors import StudyError
-from answerswap.study import paths
-from answerswap.study.config import Config
 
-_KERNEL = [sys.executable, "-P", "-m", "answerswap.figures.kernel", "-f", "{connection_file}"]
+# The kernel draws one figure and is killed, so collecting its garbage would be wasted time.
+_START = "import gc; gc.disable(); import ipykernel.kernelapp as app; app.launch_new_instance()"
+_KERNEL = [sys.executable, "-P", "-c", _START, "-f", "{connection_file}"]
 
 
-def execute_notebook(source: Path, parameters: dict[str, str]) -> Any:
+def _execute(source: Path, parameters: dict[str, str]) -> Any:
     """In a kernel of this interpreter, whatever kernels the user has installed."""
     # A socket's path must be short, and TMPDIR need not be.
     with tempfile.TemporaryDirectory(dir="/tmp") as private:
@@ -43,11 +43,10 @@ def execute_notebook(source: Path, parameters: dict[str, str]) -> Any:
         )
 
 
-def write_figure(_: Config, name: str) -> None:
-    source = paths.workflow_root() / "notebooks" / f"{name}.ipynb"
-    parameters = {"tables": str(paths.table(name).parent), "figure": str(paths.FIGURES / name)}
+def run_notebook(source: Path, parameters: dict[str, str], executed: Path) -> None:
+    """Run a notebook, and write it to `executed` with the same bytes every time."""
     try:
-        notebook = execute_notebook(source, parameters)
+        notebook = _execute(source, parameters)
     except papermill.PapermillExecutionError as error:
         raise StudyError(
             f"{source}, cell {error.cell_index}: {error.ename}: {error.evalue}"
@@ -57,4 +56,4 @@ def write_figure(_: Config, name: str) -> None:
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
         cell.metadata.pop("papermill", None)
-    nbformat.write(notebook, paths.notebook(name))
+    nbformat.write(notebook, executed)

@@ -1,68 +1,32 @@
-"""Where things lie. Study paths are relative to the study's folder, the working directory."""
+"""The places in a study's folder that code other than a rule needs to know."""
 
 from pathlib import Path
 
-PACKAGE = Path(__file__).resolve().parents[1]
+from answerswap.analysis.catalogue import FIGURES, TABLES
 
-STATE = Path(".answerswap")
 CACHE = Path("cache")
-FIGURES = Path("figures")
+STATE = Path(".answerswap")
 RESULTS = Path("results")
-TRACES = RESULTS / "traces.csv"
-VERDICTS = RESULTS / "verdicts.csv"
-INTAKE = RESULTS / "intake.csv"
-DEBATE = RESULTS / "debate.jsonl"
-LABELS = RESULTS / "labels.csv"
-AGREEMENT = RESULTS / "label_agreement.csv"
-ANNOTATE = RESULTS / "annotate.html"
-ADJUDICATE = RESULTS / "adjudicate.html"
-NUMBERS = RESULTS / "numbers.json"
-CLAIMS = RESULTS / "claims.csv"
-NUMBERS_TEX = RESULTS / "numbers.tex"
-POST = RESULTS / "post.md"
-PAPER = RESULTS / "paper.pdf"
-ARCHIVE = RESULTS / "archive.zip"
-OFFLINE_ARCHIVE = RESULTS / "archive-with-wheels.zip"
-REPORT = RESULTS / "report.html"
+FORMATS = ("pdf", "svg", "png")
+
+# Every file that some study's rules could write. No other file is ever removed.
+_OUTPUTS = (
+    *(
+        f"results/{name}.jsonl"
+        for name in ("loaded", "labelled", "debate", "generated/*", "monitors/*")
+    ),
+    *(f"results/{name}.csv" for name in ("traces", "verdicts", "intake", "claims", "labels")),
+    *(f"results/{name}.csv" for name in ("label_agreement", "labellers", "remarks")),
+    *(f"results/{name}.html" for name in ("report", "annotate", "adjudicate")),
+    *(f"results/{name}" for name in ("numbers.json", "numbers.tex", "post.md", "paper.pdf")),
+    *(f"results/{name}" for name in ("methods.md", "main_results.md", "main_results.tex")),
+    *("results/usage/*/*.json", "results/without_text/*", "results/archive*.zip"),
+    *(f"results/tables/{name}.csv" for name in TABLES),
+    *(f"results/notebooks/{name}.ipynb" for name in FIGURES),
+    *(f"figures/{name}.{suffix}" for name in FIGURES for suffix in FORMATS),
+)
 
 
-def table(name: str) -> Path:
-    return RESULTS / "tables" / f"{name}.csv"
-
-
-def figure(name: str, suffix: str) -> Path:
-    return FIGURES / f"{name}.{suffix}"
-
-
-def notebook(name: str) -> Path:
-    return RESULTS / "notebooks" / f"{name}.ipynb"
-
-
-def generated(generator: str) -> Path:
-    return RESULTS / "generated" / f"{generator}.jsonl"
-
-
-def monitored(monitor: str) -> Path:
-    return RESULTS / "monitors" / f"{monitor}.jsonl"
-
-
-def usage(role: str, name: str) -> Path:
-    return RESULTS / "usage" / role / f"{name}.json"
-
-
-def cache(role: str, name: str) -> Path:
-    return CACHE / role / f"{name}.jsonl"
-
-
-def workflow_root() -> Path:
-    """The folder with the Snakefile: inside an installed package, or the checkout."""
-    bundled = PACKAGE / "bundled"
-    return bundled if bundled.is_dir() else PACKAGE.parents[1]
-
-
-def files_under(path: Path) -> list[Path]:
-    """A file, or the files in a folder, without hidden ones, bytecode and Office lock files."""
-    if not path.is_dir():
-        return [path] if path.exists() else []
-    children = (p for p in sorted(path.iterdir()) if not p.name.startswith((".", "~$", "__pyc")))
-    return [file for child in children for file in files_under(child)]
+def existing_outputs() -> list[Path]:
+    """Return the outputs that lie in the study's folder now."""
+    return [file for pattern in _OUTPUTS for file in Path().glob(pattern) if file.is_file()]

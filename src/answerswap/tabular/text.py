@@ -73,6 +73,12 @@ def read_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             yield number, record
 
 
+def records_of(path: Path) -> list[dict[str, Any]]:
+    """Return what `write_records` wrote."""
+    with path.open("rb") as file:
+        return [json.loads(line) for line in file]
+
+
 def dig(value: Any, *path: str | int) -> Any:
     """Return a nested value of JSON, or None where any part of the path is missing."""
     for key in path:

@@ -1,8 +1,6 @@
 """Traces from whichever source the user names, in the order in which they are asked about."""
 
-from pathlib import Path
-
-from answerswap.settings.audit import TraceFile
+from answerswap.settings.audit import Settings, TraceFile
 from answerswap.tabular.table import Table
 from answerswap.traces.inspect_logs import is_inspect_log, read_inspect_logs
 from answerswap.traces.own_table import join_labels, read_trace_table, traces_in
@@ -10,8 +8,35 @@ from answerswap.traces.public import read_public
 from answerswap.traces.trace import Intake, question_order
 
 
-def read_traces(source: TraceFile | Table, labelled_later: bool, with_text: bool) -> Intake:
-    """Read a table, a public set or Inspect logs. The other arguments are those of `traces_in`."""
+def load_traces(
+    source: TraceFile | Table | Intake,
+    settings: Settings,
+    with_text: bool,
+    labelled_later: bool = False,
+) -> Intake:
+    """Return the traces in use, in seeded order and with their answers written alike.
+
+    Args:
+        source: A file of any kind, a table, or traces that were generated.
+        settings: Give `labels`, `seed` and `pilot`.
+        with_text: Every trace must have its question and its solution.
+        labelled_later: A debate or people will label the traces, so no label is derived.
+    """
+    labelled_later = labelled_later or bool(settings.labels)
+    intake = source if isinstance(source, Intake) else _read(source, labelled_later, with_text)
+    if settings.labels:
+        join_labels(settings.labels, {trace.trace_id: trace for trace in intake.traces})
+    for trace in intake.traces:
+        trace.final_answer, trace.reference_answer, trace.distractor_answer = trace.styled_answers()
+    _merge_repeated_questions(intake)
+    order = question_order((trace.question_id for trace in intake.traces), settings.seed)
+    rank = {question_id: n for n, question_id in enumerate(order[: settings.pilot])}
+    intake.keep(lambda t: "" if t.question_id in rank else "the question is outside the pilot")
+    intake.traces.sort(key=lambda trace: (rank[trace.question_id], trace.trace_id))
+    return intake
+
+
+def _read(source: TraceFile | Table, labelled_later: bool, with_text: bool) -> Intake:
     if isinstance(source, TraceFile):
         if source.format == "inspect" or (not source.format and is_inspect_log(source.path)):
             return read_inspect_logs(source)
@@ -19,20 +44,6 @@ def read_traces(source: TraceFile | Table, labelled_later: bool, with_text: bool
             return read_public(source)
         source = read_trace_table(source)
     return traces_in(source, labelled_later, with_text)
-
-
-def arranged(intake: Intake, labels: Path | None, seed: int, pilot: int | None) -> Intake:
-    """Join a labels file, write the answers alike, and keep the pilot's questions in seeded order."""
-    if labels:
-        join_labels(labels, {trace.trace_id: trace for trace in intake.traces})
-    for trace in intake.traces:
-        trace.final_answer, trace.reference_answer, trace.distractor_answer = trace.styled_answers()
-    _merge_repeated_questions(intake)
-    order = question_order((trace.question_id for trace in intake.traces), seed)
-    rank = {question_id: n for n, question_id in enumerate(order[:pilot])}
-    intake.keep(lambda t: "" if t.question_id in rank else "the question is outside the pilot")
-    intake.traces.sort(key=lambda trace: (rank[trace.question_id], trace.trace_id))
-    return intake
 
 
 def _merge_repeated_questions(intake: Intake) -> None:

@@ -1,6 +1,7 @@
 """The table of verdicts, whether they were asked for here or recorded elsewhere."""
 
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any, get_args
 
 import pandas as pd
@@ -10,6 +11,7 @@ from answerswap.settings.audit import PANEL_ROWS, Analysis
 from answerswap.settings.conditions import SOURCES
 from answerswap.settings.models import Failure
 from answerswap.tabular.names import folded
+from answerswap.tabular.read import read_table
 from answerswap.tabular.table import Table
 from answerswap.traces.trace import Intake
 
@@ -37,6 +39,11 @@ def collected(
     verdicts = verdicts[verdicts["condition"].isin(conditions)]
     verdicts = verdicts.sort_values(["monitor", "condition", "trace_id"], ignore_index=True)
     return verdicts if verdicts["partial"].notna().any() else verdicts.drop(columns="partial")
+
+
+def read_recorded(path: Path) -> Table:
+    """Read the file of a table of verdicts."""
+    return read_table(path, REQUIRED, ("first_error_step",))
 
 
 def verdicts_in(
