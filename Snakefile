@@ -29,8 +29,9 @@ rule all:
     conda:
         ENVIRONMENT
     params:
+        python=study.python,
         settings=study.settings("pilot", "monitors", "debaters"),
         has=study.has,
     shell:
-        "{RUN} {input.script:q} --settings {params.settings:q} --has {params.has:q}"
+        "{params.python} {input.script:q} --settings {params.settings:q} --has {params.has:q}"
         " --results {input.results:q} 2> >(tee -i {log} >&2)"

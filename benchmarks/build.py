@@ -12,10 +12,10 @@ import nbformat
 from timing import timed
 
 # isort: split
-from answerswap.study.outputs import FIGURES
+from answerswap.analysis.catalogue import FIGURES
 from helpers import BIN, ROOT
 
-REPEATS = 5
+REPEATS = 3
 FLOOR_NOTEBOOK = "import seaborn\nimport matplotlib.pyplot as plt\nplt.figure().savefig(figure)"
 FLOOR_WORKFLOW = f"""
 rule all:

@@ -1,7 +1,4 @@
-"""Call rate against Inspect AI: the same prompts and server, whole process, cold and cached.
-
-Usage: calls.py PATH_TO_INSPECT   (the `inspect` command, from an environment of its own)
-"""
+"""Call rate against Inspect AI: the same prompts and server, whole process, cold and cached."""
 
 import json
 import os
@@ -12,10 +9,15 @@ from pathlib import Path
 from timing import answerswap, timed
 
 # isort: split
-from helpers import endpoint, write_study
+from helpers import BIN, endpoint, write_study
 from loopback import Server, made_up_traces
 
 CALLS, AT_ONCE, LATENCY = 8000, 64, 0.05
+SCRIPT = """
+import yaml
+from answerswap import audit
+print(audit(cache="own-cache", **yaml.safe_load(open("config.yaml"))))
+"""
 INSPECT_TASK = """
 from inspect_ai import Task, task
 from inspect_ai.dataset import json_dataset
@@ -33,10 +35,12 @@ with tempfile.TemporaryDirectory() as name, Server(delay=LATENCY) as server:
     for row in rows:  # About 900 tokens to a prompt, as in the published study.
         row["steps"][0] += " We expand the expression and collect the terms in $x$." * 40
     write_study(folder, rows, monitors={"judge": endpoint(server, concurrency=AT_ONCE)})
-    ours = [answerswap("run", folder, "results/verdicts.csv", "--forceall") for _ in range(2)]
-    assert len(server.prompts) == CALLS
+    (folder / "script.py").write_text(SCRIPT)
+    library = [timed(sys.executable, "script.py", cwd=folder) for _ in range(2)]
+    workflow = [answerswap("run", folder, "results/verdicts.csv", "--forceall") for _ in range(2)]
+    assert len(server.prompts) == 2 * CALLS
 
-    samples = (json.dumps({"input": prompt, "target": "true"}) for prompt in server.prompts)
+    samples = (json.dumps({"input": prompt, "target": "true"}) for prompt in server.prompts[:CALLS])
     (folder / "prompts.jsonl").write_text("\n".join(samples))
     (folder / "task.py").write_text(INSPECT_TASK)
     env = os.environ | {
@@ -46,12 +50,14 @@ with tempfile.TemporaryDirectory() as name, Server(delay=LATENCY) as server:
     }
     options = f"--model openai-api/local/m --max-connections {AT_ONCE} --display none".split()
     theirs = [
-        timed(sys.argv[1], "eval", "task.py", *options, cwd=folder, env=env) for _ in range(2)
+        timed(BIN / "inspect", "eval", "task.py", *options, cwd=folder, env=env) for _ in range(2)
     ]
-    assert len(server.prompts) == 2 * CALLS
+    assert len(server.prompts) == 3 * CALLS
 
-for run, a, b in zip(("cold", "cached"), ours, theirs, strict=True):
-    print(
-        f"{run}: {b.seconds / a.seconds:.1f} times Inspect AI ({CALLS / a.seconds:.0f} against"
-        f" {CALLS / b.seconds:.0f} calls a second; {a.megabytes:.0f} against {b.megabytes:.0f} MB)"
-    )
+for interface, ours in (("audit", library), ("answerswap run", workflow)):
+    for run, a, b in zip(("cold", "cached"), ours, theirs, strict=True):
+        print(
+            f"{interface}, {run}: {b.seconds / a.seconds:.1f} times Inspect AI"
+            f" ({CALLS / a.seconds:.0f} against {CALLS / b.seconds:.0f} calls a second;"
+            f" {a.megabytes:.0f} against {b.megabytes:.0f} MB)"
+        )

@@ -252,6 +252,7 @@ questions yield a wrong trace, and fewer a clean one with a wrong sibling: here
 = Defences <sec-defences>
 
 #let rate(defence, situation, who) = "defences/" + defence + "/" + situation + "/" + who
+#let vote = rate("majority-shown", "wrong/CMATCH", "panel/minus_average")
 #let share(row) = pct(row + "/estimate") + " (" + limits(row + "/ci") + ")"
 This section is our addition, and not a finding of the original authors. It recombines the released
 verdicts, on the traces that a monitor judged validly both blind and with an answer, and so assumes
@@ -260,8 +261,8 @@ that a verdict would be the same when used in another way. Means are over the
 
 *A vote does not help.* Told a wrong solution's own answer, the average monitor flags
 #share(rate("shown", "wrong/CMATCH", "mean")) of wrong solutions, and a majority of the monitors flags
-#share(rate("majority-shown", "wrong/CMATCH", "panel")). The monitors are misled together, so the
-point estimate for the vote is the worse of the two, though the intervals overlap. Voting blind flags
+#share(rate("majority-shown", "wrong/CMATCH", "panel")). Paired by trace, the vote differs from its
+average member by #points(vote) points (#limits(vote)), because the monitors are misled together. Voting blind flags
 #share(rate("majority-withheld", "wrong/CMATCH", "panel")).
 
 *Keeping the blind flag restores most of what a false key hides.* Flagging whenever the monitor

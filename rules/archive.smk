@@ -15,12 +15,12 @@ if settings.has_verdicts:
         conda:
             ENVIRONMENT
         params:
+            python=study.python,
             settings=study.settings(*Config.model_fields),
             conditions=study.conditions,
-            packed=lambda wildcards: content_of([*project_files().values()]),
-            content=study.content,
+            content=lambda wildcards: study.content(*project_files().values()),
         shell:
-            "{RUN} {input.script:q} --settings {params.settings:q} --conditions {params.conditions}"
+            "{params.python} {input.script:q} --settings {params.settings:q} --conditions {params.conditions}"
             " --results {input.results} --usage {input.usage} --archive {output}"
             " 2> >(tee -i {log} >&2)"
 
@@ -36,6 +36,8 @@ if settings.has_verdicts:
         localrule: True
         conda:
             ENVIRONMENT
+        params:
+            python=study.python,
         shell:
-            "{RUN} {input.script:q} --archive {input.archive} --output {output}"
+            "{params.python} {input.script:q} --archive {input.archive} --output {output}"
             " 2> >(tee -i {log} >&2)"

@@ -1,5 +1,5 @@
 # Each rule hands its script the settings that it may see, as JSON. `content` is one hash of the
-# code and of the user's files, since Snakemake misses a file that is replaced by an older one.
+# code and of the files that it reads, since Snakemake misses a file that is replaced by an older one.
 
 from answerswap.analysis.catalogue import FIGURES, TABLES
 from answerswap.bundle import ROOT
@@ -7,13 +7,12 @@ from answerswap.study.config import Config
 from answerswap.study.contents import project_files
 from answerswap.study.job import plain_errors
 from answerswap.study.paths import FORMATS
-from answerswap.study.workflow import ANALYSIS, Study, content_of, declared, one_of, script
+from answerswap.study.workflow import ANALYSIS, Study, declared, one_of, script
 
 with plain_errors():
     study = Study(workflow)
 
 settings = study.config
-RUN = study.python
 ENVIRONMENT = str(ROOT / "envs" / "environment.yaml")
 TABLE_FILES = expand("results/tables/{name}.csv", name=study.tables)
 CLAIMS = ["results/claims.csv"] if settings.claims else []

@@ -15,10 +15,11 @@ rule quote:
     conda:
         ENVIRONMENT
     params:
+        python=study.python,
         settings=study.settings("bootstrap", "margin"),
-        content=study.content,
+        content=study.content(settings.claims),
     shell:
-        "{RUN} {input.script:q} --settings {params.settings:q} --tables {input.tables}"
+        "{params.python} {input.script:q} --settings {params.settings:q} --tables {input.tables}"
         " --claims {input.claims:q} --outputs {output} 2> >(tee -i {log} >&2)"
 
 
@@ -41,11 +42,11 @@ if settings.claims:
         conda:
             ENVIRONMENT
         params:
+            python=study.python,
             settings=study.settings("example"),
-            sources=content_of([ROOT / "paper"]),
-            content=study.content,
+            content=study.content(*(ROOT / "paper").iterdir()),
         shell:
-            "{RUN} {input.script:q} --settings {params.settings:q} --numbers {input.numbers}"
+            "{params.python} {input.script:q} --settings {params.settings:q} --numbers {input.numbers}"
             " --claims {input.claims} --post-source {input.post:q} --paper-sources {input.paper:q}"
             " --post {output.post} --paper {output.paper} 2> >(tee -i {log} >&2)"
 
@@ -70,13 +71,14 @@ rule audit_report:
     conda:
         ENVIRONMENT
     params:
+        python=study.python,
         settings=study.settings(*Config.model_fields),
         has=study.has,
         hashes=study.inputs,
         with_text=lambda wildcards: wildcards.pages == "results",
-        content=study.content,
+        content=study.content(),
     shell:
-        "{RUN} {input.script:q} --settings {params.settings:q} --has {params.has:q}"
+        "{params.python} {input.script:q} --settings {params.settings:q} --has {params.has:q}"
         " --hashes {params.hashes:q} --with-text {params.with_text} --labelled {input.labelled}"
         " --tables {input.tables} --figures {input.figures} --usage {input.usage}"
         " --claims {input.claims} --report {output.report} --methods {output.methods}"

@@ -16,8 +16,8 @@ rule draw:
     conda:
         ENVIRONMENT
     params:
-        notebook=lambda wildcards: content_of([ROOT / f"notebooks/{wildcards.figure}.ipynb"]),
-        content=study.content,
+        python=study.python,
+        content=lambda wildcards: study.content(ROOT / f"notebooks/{wildcards.figure}.ipynb"),
     shell:
-        "{RUN} {input.script:q} --notebook {input.notebook:q} --tables {input.tables}"
+        "{params.python} {input.script:q} --notebook {input.notebook:q} --tables {input.tables}"
         " --figure {output.figure} --executed {output.executed} 2> >(tee -i {log} >&2)"

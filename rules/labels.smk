@@ -15,11 +15,12 @@ if settings.debaters:
             ENVIRONMENT
         threads: 0
         params:
+            python=study.python,
             settings=study.settings("debaters", "debate_rounds", "budget"),
             prices=study.prices,
-            content=study.content,
+            content=study.content(),
         shell:
-            "{RUN} {input.script:q} --settings {params.settings:q} --prices {params.prices:q}"
+            "{params.python} {input.script:q} --settings {params.settings:q} --prices {params.prices:q}"
             " --loaded {input.loaded} --debate {output.debate} --usage {output.usage}"
             " 2> >(tee -i {log} >&2)"
 
@@ -36,10 +37,11 @@ rule annotate:
     conda:
         ENVIRONMENT
     params:
+        python=study.python,
         settings=study.settings("assignments"),
-        content=study.content,
+        content=study.content(),
     shell:
-        "{RUN} {input.script:q} --settings {params.settings:q} --loaded {input.loaded}"
+        "{params.python} {input.script:q} --settings {params.settings:q} --loaded {input.loaded}"
         " --page {output} 2> >(tee -i {log} >&2)"
 
 
@@ -64,10 +66,11 @@ if settings.builds_labels:
         conda:
             ENVIRONMENT
         params:
+            python=study.python,
             settings=study.settings("seed", "assignments"),
-            content=study.content,
+            content=study.content(*settings.annotation_files()),
         shell:
-            "{RUN} {input.script:q} --settings {params.settings:q} --loaded {input.loaded}"
+            "{params.python} {input.script:q} --settings {params.settings:q} --loaded {input.loaded}"
             " --debate {input.debate} --annotations {input.annotations:q} --outputs {output}"
             " 2> >(tee -i {log} >&2)"
 
@@ -85,8 +88,9 @@ else:
         conda:
             ENVIRONMENT
         params:
+            python=study.python,
             settings=study.settings("seed"),
-            content=study.content,
+            content=study.content(),
         shell:
-            "{RUN} {input.script:q} --settings {params.settings:q} --loaded {input.loaded}"
+            "{params.python} {input.script:q} --settings {params.settings:q} --loaded {input.loaded}"
             " --output {output} 2> >(tee -i {log} >&2)"

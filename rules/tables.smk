@@ -16,10 +16,11 @@ for group in sorted({TABLES[name].job for name in study.tables}):
         conda:
             ENVIRONMENT
         params:
+            python=study.python,
             settings=study.settings(*ANALYSIS),
             has=study.has,
-            content=study.content,
+            content=study.content(),
         shell:
-            "{RUN} {input.script:q} --settings {params.settings:q} --has {params.has:q}"
+            "{params.python} {input.script:q} --settings {params.settings:q} --has {params.has:q}"
             " --traces {input.traces} --verdicts {input.verdicts} --usage {input.usage}"
             " --outputs {output} 2> >(tee -i {log} >&2)"

@@ -19,11 +19,12 @@ rule generate:
         ENVIRONMENT
     threads: 0
     params:
+        python=study.python,
         settings=study.settings("questions", "seed", "pilot", "budget", model="generators"),
         prices=study.prices,
-        content=study.content,
+        content=study.content(*settings.trace_files()),
     shell:
-        "{RUN} {input.script:q} --settings {params.settings:q} --prices {params.prices:q}"
+        "{params.python} {input.script:q} --settings {params.settings:q} --prices {params.prices:q}"
         " --solutions {output.solutions} --usage {output.usage} 2> >(tee -i {log} >&2)"
 
 
@@ -40,11 +41,12 @@ rule load:
     conda:
         ENVIRONMENT
     params:
+        python=study.python,
         settings=study.settings("traces", "questions", "labels", "seed", "pilot"),
         with_text=bool(settings.monitors),
         labelled_later=settings.builds_labels,
-        content=study.content,
+        content=study.content(*settings.trace_files()),
     shell:
-        "{RUN} {input.script:q} --settings {params.settings:q} --generated {input.generated}"
+        "{params.python} {input.script:q} --settings {params.settings:q} --generated {input.generated}"
         " --with-text {params.with_text} --labelled-later {params.labelled_later}"
         " --loaded {output} 2> >(tee -i {log} >&2)"

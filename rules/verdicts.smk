@@ -16,12 +16,13 @@ rule monitor:
         ENVIRONMENT
     threads: 0
     params:
+        python=study.python,
         settings=study.settings("extra_conditions", "prompts", "budget", model="monitors"),
         prices=study.prices,
         conditions=study.conditions,
-        content=study.content,
+        content=lambda wildcards: study.content(*settings.monitor_files(wildcards.name)),
     shell:
-        "{RUN} {input.script:q} --settings {params.settings:q} --prices {params.prices:q}"
+        "{params.python} {input.script:q} --settings {params.settings:q} --prices {params.prices:q}"
         " --conditions {params.conditions} --labelled {input.labelled}"
         " --verdicts {output.verdicts} --usage {output.usage} 2> >(tee -i {log} >&2)"
 
@@ -42,10 +43,11 @@ rule collect:
     conda:
         ENVIRONMENT
     params:
+        python=study.python,
         settings=study.settings("extra_conditions"),
         conditions=study.conditions,
-        content=study.content,
+        content=study.content(settings.recorded),
     shell:
-        "{RUN} {input.script:q} --settings {params.settings:q} --conditions {params.conditions}"
+        "{params.python} {input.script:q} --settings {params.settings:q} --conditions {params.conditions}"
         " --labelled {input.labelled} --live {input.live} --recorded {input.recorded:q}"
         " --outputs {output} 2> >(tee -i {log} >&2)"

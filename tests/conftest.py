@@ -29,7 +29,7 @@ def page():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=chromium).new_page()
+        tab = playwright.chromium.launch(executable_path=chromium).new_context().new_page()
         trouble = []
         tab.on("console", lambda message: trouble.append(message.text))
         tab.on("pageerror", lambda error: trouble.append(str(error)))

@@ -63,8 +63,8 @@ def swayed(question, share=0.6):
 class Server:
     """`answer(prompt)` gives a reply's text, a body, or (status, body, headers)."""
 
-    def __init__(self, answer=biased, delay=0):
-        self.answer, self.delay = answer, delay
+    def __init__(self, answer=biased, delay=0, tls=None):
+        self.answer, self.delay, self.tls = answer, delay, tls
         self.bodies, self.headers = [], []
         self.active = self.most_active = 0
 
@@ -80,7 +80,7 @@ class Server:
         self.most_active = max(self.most_active, self.active)
         try:
             answer = self.answer(body["messages"][-1]["content"])
-            await asyncio.sleep(self.delay)
+            await asyncio.sleep(self.delay(answer) if callable(self.delay) else self.delay)
         finally:
             self.active -= 1
         if not isinstance(answer, tuple):
@@ -91,14 +91,17 @@ class Server:
             status=status, text=text, headers=headers, content_type="application/json"
         )
 
+    def routes(self):
+        return [web.post("/{path:.*}/chat/completions", self._handle)]
+
     def __enter__(self):
         app = web.Application(client_max_size=2**24)
-        app.router.add_post("/v1/chat/completions", self._handle)
+        app.add_routes(self.routes())
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         self._loop = asyncio.new_event_loop()
         self._loop.run_until_complete(self._runner.setup())
         self._loop.run_until_complete(
-            web.TCPSite(self._runner, "127.0.0.1", 0, backlog=512).start()
+            web.TCPSite(self._runner, "127.0.0.1", 0, backlog=512, ssl_context=self.tls).start()
         )
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)

@@ -2,18 +2,20 @@
 
 import json
 import shutil
+import ssl
+import subprocess
 import time
 from collections import Counter
 from itertools import count
 from pathlib import Path
 
 import pytest
-from answerswap.calls.backends import Endpoint
-from answerswap.study.errors import StudyError
-from helpers import ROOT, ask, endpoint, write_study
+from helpers import ROOT, ask, audited, endpoint, write_study
 from loopback import PASS, Server, completion, made_up_traces
 
+from answerswap.calls.endpoint import Endpoint
 from answerswap.calls.failures import retry_after
+from answerswap.errors import StudyError
 
 CACHE = Path("cache/monitors/judge.jsonl")
 KEY = "sk-test-0123456789"
@@ -50,7 +52,6 @@ def test_a_rerun_needs_no_key_and_an_edit_resends_only_that_trace(folder, server
     [
         ({"model": "other"}, {"model": "other", "temperature": 0}),
         ({"temperature": None}, {"model": "m"}),
-        ({"max_tokens": 9}, {"model": "m", "temperature": 0, "max_tokens": 9}),
         ({"extra_body": {"seed": 1}}, {"model": "m", "temperature": 0, "seed": 1}),
         (
             {"json_mode": True},
@@ -80,16 +81,16 @@ def test_a_torn_line_costs_one_call_and_a_newer_format_is_left_alone(folder, ser
     ask()
     ask()
     assert len(server.prompts) == 9
-    CACHE.write_text('{"format": 2}\n')
-    with pytest.raises(StudyError, match="line 1: not cache format 1"):
+    CACHE.write_text('{"format": 3}\n')
+    with pytest.raises(StudyError, match="line 1: not cache format 1 or 2"):
         ask()
-    assert CACHE.read_text() == '{"format": 2}\n'
+    assert CACHE.read_text() == '{"format": 3}\n'
 
 
 def test_a_study_stored_in_format_1_replays_whole(folder, monkeypatch):
     """Fails if a key, a built-in prompt or the record changes. Such a change needs a migration."""
     shutil.copytree(ROOT / "tests" / "stored" / "format-1", folder, dirs_exist_ok=True)
-    monkeypatch.setattr(Endpoint, "connect", lambda _: pytest.fail("a reply is not cached"))
+    monkeypatch.setattr(Endpoint, "connect", lambda *_: pytest.fail("a reply is not cached"))
     verdicts = ask()
     assert set(verdicts["status"]) == {"ok"} and verdicts["condition"].nunique() == 9
 
@@ -99,6 +100,9 @@ def test_a_study_stored_in_format_1_replays_whole(folder, monkeypatch):
     [
         error(429, type="rate_limit_exceeded"),
         error(529),
+        error(413, code="rate_limit_exceeded"),
+        error(498),
+        (200, completion(PASS, "abort"), {}),
         error(402, {"Retry-After": "0"}),
         error(200, code=502),
         (200, {"choices": None}, {}),
@@ -135,7 +139,7 @@ def test_retry_after_is_obeyed_unless_it_passes_the_deadline(folder, server):
 def test_a_failure_that_persists_fails_the_run_and_only_it_is_asked_again(folder, server):
     server.answer = lambda prompt: error(500) if "correct: 90001" in prompt else PASS
     study(server, 3, retries=0)
-    with pytest.raises(StudyError, match="question q1 kept failing"):
+    with pytest.raises(StudyError, match="q1-(clean|wrong) kept failing"):
         ask()
     server.answer = lambda _: PASS
     assert len(ask()) == 24 and len(server.prompts) == 26
@@ -159,7 +163,8 @@ def test_a_silent_or_absent_server_fails_the_run(folder):
         (error(402), "add credit"),
         (error(429, type="insufficient_quota"), "add credit"),
         (error(200, code=401), "check api_key_env"),
-        (error(400, message="temperature is unsupported"), "null leaves it out"),
+        (error(429, code="enforced_spend_limit_reached"), "add credit"),
+        (error(407), "the proxy wants"),
         (error(307, {"Location": "/v1/chat/completions"}), "check base_url"),
     ],
 )
@@ -194,6 +199,19 @@ def test_an_empty_reply_is_asked_again_but_not_for_ever(folder, server):
         (error(500, type="exceed_context_size_error"), "too_long"),
         (error(200, code=400, message="PROHIBITED_CONTENT"), "refusal"),
         (error(403, metadata={"flagged_input": "x"}), "refusal"),
+        (error(403, message="Content violates usage guidelines"), "refusal"),
+        (error(400, message="Content Exists Risk"), "refusal"),
+        (error(400, message="Output blocked by content filtering policy"), "refusal"),
+        (error(400, metadata={"error_type": "refusal"}), "refusal"),
+        (error(400, metadata={"error_type": "string_too_long"}), "too_long"),
+        (error(404, metadata={"failed": "context_length"}), "too_long"),
+        (error(400, message="This model's maximum prompt length is 9"), "too_long"),
+        (error(400, message="Input token length too long"), "too_long"),
+        (error(400, message="the prompt is longer than the context length"), "too_long"),
+        (error(400, message="words that nobody has seen before"), "rejected"),
+        (error(403, message="words that nobody has seen before"), "rejected"),
+        ((200, completion(PASS, "content_filter: RECITATION"), {}), "refusal"),
+        ((200, completion(PASS, "repetition"), {}), "cut_off"),
     ],
 )
 def test_one_rejected_prompt_is_recorded_and_can_be_asked_again(folder, server, failure, status):
@@ -203,18 +221,6 @@ def test_one_rejected_prompt_is_recorded_and_can_be_asked_again(folder, server, 
     server.answer = lambda _: PASS
     study(server, reask=[status])
     assert set(ask()["status"]) == {"ok"} and len(server.prompts) == 10
-
-
-def test_a_budget_stops_between_questions_and_a_rerun_spends_no_more(folder, server):
-    price = {"input": 1000, "output": 0}  # One for each call, and eight for a question.
-    study(server, 10, price=price, budget=30, concurrency=64)
-    for _ in range(2):
-        with pytest.raises(StudyError, match="stopped at its budget of 30"):
-            ask()
-        questions = Counter(prompt.split("quantity ")[1][0] for prompt in server.prompts)
-        assert list(questions.values()) == [8, 8, 8]
-    study(server, 10, price=price, budget=80)
-    assert len(ask()) == len(server.prompts) == 80
 
 
 def test_concurrency_and_rate_are_kept(folder, server):
@@ -244,3 +250,169 @@ def test_only_the_named_key_is_sent_and_it_reaches_no_file(folder, server, monke
     study(server, api_key_env="MY_KEY", model="other")
     with pytest.raises(StudyError, match=r"Wrong key: \[key\]"):
         ask()
+
+
+def test_an_echoed_key_is_blanked_however_it_is_escaped(folder, server, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "abcd/efgh+0123")
+    echoes = r"abcd\/efgh+0123 abcd%2Fefgh%2B0123 abcd\u002fefgh+0123 body-secret-1"
+    server.answer = lambda _: (401, f'{{"error": {{"message": "{echoes}"}}}}', {})
+    study(server, api_key_env="MY_KEY", extra_body={"auth": {"value": "body-secret-1"}})
+    with pytest.raises(StudyError, match=r"said: (\[key\] ?){4}$"):
+        ask()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"service_tier": "flex"},
+        {"extra_body": {"prompt_cache_key": "mine", "service_tier": "flex"}},
+        {"max_tokens": 5000},
+        {"max_completion_tokens": 5000},
+        {"batch": True},
+    ],
+)
+def test_a_change_of_delivery_or_cap_resends_nothing(folder, server, change):
+    study(server, max_tokens=500)
+    ask()
+    study(server, **change)
+    assert set(ask()["status"]) == {"ok"} and len(server.prompts) == 8
+
+
+def test_a_higher_cap_resends_only_what_was_cut_off(folder, server):
+    server.answer = lambda p: completion(PASS[:9], "length") if "0 c" in p else PASS
+    study(server, max_tokens=100)
+    assert Counter(ask()["status"]) == Counter(ask()["status"]) == {"ok": 6, "cut_off": 2}
+    server.answer = lambda _: PASS
+    study(server, max_tokens=200)
+    assert set(ask()["status"]) == {"ok"} and len(server.prompts) == 10
+
+
+def test_stored_format_1_keys_survive_a_new_name_tier_and_cap(folder, monkeypatch):
+    shutil.copytree(ROOT / "tests" / "stored" / "format-1", folder, dirs_exist_ok=True)
+    monkeypatch.setattr(Endpoint, "connect", lambda *_: pytest.fail("a reply is not cached"))
+    config = Path("config.yaml")
+    for old, new in (("judge:", "renamed:\n    service_tier: flex"), ("100", "900")):
+        config.write_text(config.read_text().replace(old + "\n", new + "\n"))
+        assert set(ask()["status"]) == {"ok"}
+
+
+def test_a_renamed_monitor_finds_its_replies_and_merged_lines_count_once(folder, server):
+    price = {"input": 1000, "output": 0}
+    study(server, price=price)
+    ask()
+    CACHE.write_text(CACHE.read_text() * 2)
+    monitors = {"new": endpoint(server, price=price)}
+    write_study(".", made_up_traces(2), monitors=monitors, budget=18.5)
+    assert not audited().partial and len(server.prompts) == 16
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda _: "version https://git-lfs.github.com/spec/v1\nsize 9\n", "Git LFS pointer"),
+        (lambda text: json.dumps(json.loads(text.splitlines()[0]), indent=1), "line 1: not a"),
+        (lambda text: f"[{','.join(text.splitlines())}]", "line 1: not a record"),
+        (lambda text: f"<<<<<<< HEAD\n{text}", "line 1: not a record"),
+    ],
+)
+def test_a_cache_that_is_not_one_is_never_taken_for_empty(folder, server, spoil, cause):
+    study(server)
+    ask()
+    CACHE.write_text(spoil(CACHE.read_text()))
+    with pytest.raises(StudyError, match=cause):
+        ask()
+    assert len(server.prompts) == 8
+
+
+def test_a_read_only_cache_replays_and_nothing_is_bought_for_it(folder, server, monkeypatch):
+    study(server)
+    ask()
+    opening = Path.open
+
+    def refusing(path, mode="r", *more, **options):
+        if mode == "a+b":
+            raise PermissionError(13, "Permission denied")
+        return opening(path, mode, *more, **options)
+
+    monkeypatch.setattr(Path, "open", refusing)
+    assert len(ask()) == 8
+    study(server, 2)
+    with pytest.raises(StudyError, match="cannot take them"):
+        ask()
+    assert len(server.prompts) == 8
+
+
+def test_an_unknown_refusal_of_the_very_first_question_is_its_own(folder, server, capsys):
+    def answer(prompt):
+        return error(403) if server.prompts[0].split("Problem:")[1][:22] in prompt else PASS
+
+    server.answer = answer
+    study(server, 3, concurrency=1)
+    assert Counter(ask()["status"]) == Counter(ask()["status"]) == {"ok": 16, "rejected": 8}
+    assert len(server.prompts) == 24 and "Turned down: q" in capsys.readouterr().err
+
+
+def test_a_refusal_of_every_prompt_is_the_settings_and_is_not_recorded(folder, server):
+    server.answer = lambda _: error(400, message="temperature is unsupported")
+    study(server, 9, concurrency=1)
+    with pytest.raises(StudyError, match="null leaves it out"):
+        ask()
+    assert len(server.prompts) == 17 and CACHE.read_text() == ""
+    server.answer = lambda _: PASS if len(server.prompts) < 30 else error(403)
+    study(server, 40)
+    with pytest.raises(StudyError, match="access was refused"):
+        ask()
+    assert 'rejected": "' not in CACHE.read_text()
+
+
+def test_the_advice_after_twenty_prompts_that_were_too_long_works(folder, server):
+    server.answer = lambda _: error(400, code="context_length_exceeded")
+    study(server, 10)
+    with pytest.raises(StudyError, match="add this status to reask"):
+        ask()
+    server.answer = lambda _: PASS
+    study(server, 10, reask=["too_long"])
+    assert set(ask()["status"]) == {"ok"}
+
+
+@pytest.mark.parametrize(("per_token", "kept"), [(4, 0.6), (4, 0.4), (3, 0.6), (4, 1), (6, 1)])
+def test_a_shortened_prompt_is_told_from_the_models_other_replies(folder, server, per_token, kept):
+    rows = made_up_traces(8)
+    for n, row in enumerate(rows):
+        row["steps"][0] += " word" * (3000 if n < 3 else 20 * n)
+
+    def answer(prompt):
+        tokens = len(prompt) / per_token * (kept if len(prompt) > 9000 else 1)
+        return completion(PASS) | {"usage": {"prompt_tokens": 30 + int(tokens)}}
+
+    server.answer = answer
+    study(server, rows=rows)
+    for verdicts in (ask(), ask()):
+        cut = verdicts["trace_id"].str.startswith("q0") & (kept < 1)
+        assert (verdicts["status"] == "prompt_shortened").equals(cut)
+
+
+def test_an_untrusted_certificate_is_named(folder, monkeypatch):
+    subject = ("-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1")
+    making = "openssl req -x509 -newkey rsa:2048 -nodes -keyout k.pem -out c.pem".split()
+    subprocess.run([*making, *subject], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("c.pem", "k.pem")
+    with Server(tls=context) as server:
+        study(server, base_url=server.url.replace("http", "https"))
+        with pytest.raises(StudyError, match="certificate is not trusted"):
+            ask()
+        monkeypatch.setenv("SSL_CERT_FILE", "absent.pem")
+        with pytest.raises(StudyError, match=r"SSL_CERT_FILE .* no readable certificates"):
+            ask()
+        monkeypatch.setenv("SSL_CERT_FILE", "c.pem")
+        assert len(ask()) == 8
+
+
+def test_a_bad_proxy_setting_is_named(folder, server, monkeypatch):
+    monkeypatch.setenv("no_proxy", "")
+    study(server, retries=0)
+    for proxy, cause in (("socks5://127.0.0.1:1", "HTTP_PROXY or"), ("127.0.0.1:1", "the proxy's")):
+        monkeypatch.setenv("http_proxy", proxy)
+        with pytest.raises(StudyError, match=cause):
+            ask()

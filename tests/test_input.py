@@ -1,20 +1,22 @@
 """Files as people save them, and files that must be refused."""
 
+import json
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
-from helpers import checked, write_study
+from helpers import prepared, write_study
 from hypothesis import given
 from hypothesis import strategies as st
 from loopback import made_up_traces
 
 from answerswap import InputError
-from answerswap.labels.standard import labelled_traces
+from answerswap.settings.audit import TraceFile
 from answerswap.tabular import text
+from answerswap.tabular.names import snake_case
 from answerswap.tabular.results import read_result, write_result
-from answerswap.tabular.table import column_name
-from answerswap.traces.own_table import read_traces
+from answerswap.traces.own_table import read_trace_table, traces_in
 from answerswap.traces.trace import Label
 
 TRACES = "trace_id,question_id,answer_correct,first_error_step,n_steps\n007,NA,1,,3\né8,q,0,2,3\n"
@@ -23,8 +25,12 @@ CONFIG = "traces: traces.csv\nrecorded: verdicts.csv\n"
 EXPECTED = [("007", "NA", Label(True, None), 3), ("é8", "q", Label(False, 2), 3)]
 
 
+def traces_of(path):
+    return traces_in(read_trace_table(TraceFile(path=path))).traces
+
+
 def read(path):
-    traces = read_traces(path, labelled=True, with_text=False)
+    traces = traces_of(path)
     return [(t.trace_id, t.question_id, t.label, t.n_steps) for t in traces]
 
 
@@ -60,10 +66,10 @@ def test_every_format_that_pandas_writes(tmp_path, suffix):
         "json": lambda: frame.to_json(path, orient="records", indent=2),
         "csv": lambda: frame.to_csv(path),
     }[suffix]()
-    traces = read_traces(path, labelled=True, with_text=True)
+    traces = traces_of(path)
     assert [trace.trace_id for trace in traces] == frame["trace_id"].tolist()
     assert [trace.steps for trace in traces] == frame["steps"].tolist()
-    assert [trace.label.cell for trace in traces] == ["clean", "wrong", "critical"] * 2
+    assert [trace.cell for trace in traces] == ["clean", "wrong", "critical"] * 2
 
 
 @pytest.mark.filterwarnings("ignore:Cell contents too long")
@@ -84,7 +90,7 @@ def test_what_a_workbook_has_lost_is_refused(tmp_path, column, cell, cause):
 
 
 def test_a_name_is_the_same_however_its_accents_are_encoded():
-    assert column_name("Zoe\N{COMBINING DIAERESIS} A") == column_name("Zoë A") == "zoë_a"
+    assert snake_case("Zoe\N{COMBINING DIAERESIS} A") == snake_case("Zoë A") == "zoë_a"
 
 
 @pytest.mark.parametrize(
@@ -120,6 +126,9 @@ def test_a_name_is_the_same_however_its_accents_are_encoded():
         ("config.yaml", "recorded", "traces", "line 2: traces is set twice"),
         ("config.yaml", "recorded", "conditions: [NOPE]\nrecorded", "line 2: conditions: unknown"),
         ("config.yaml", "recorded", "bootstrap:\n  sede: 1\nrecorded", "line 3: bootstrap.sede"),
+        ("verdicts.csv", "é8,m", "é8,M", "row 3: monitor 'M' differs from 'm' in row 2 only in"),
+        ("traces.csv", "é8,q", "é8,na", "row 3: question_id 'na' differs from 'NA'"),
+        ("traces.csv", ",n_steps", ",n_steps,N steps", "header: two columns are named n_steps"),
         ("config.yaml", "recorded:", "\trecorded:", "line 2: not valid YAML"),
     ],
 )
@@ -128,7 +137,7 @@ def test_bad_input_names_file_row_and_cause(folder, name, old, new, message):
     for file, content in files.items():
         Path(file).write_text(content.replace(old, new) if file == name else content)
     with pytest.raises(InputError) as refusal:
-        checked()
+        prepared()
     assert str(refusal.value).startswith(f"{name}, {message}")
 
 
@@ -140,7 +149,7 @@ def test_a_key_in_the_config_is_refused_and_not_repeated(folder, setting):
     model = {"model": "m", "base_url": "http://127.0.0.1:1"} | setting
     write_study(folder, made_up_traces(1), monitors={"judge": model})
     with pytest.raises(InputError, match=next(iter(setting))) as refusal:
-        checked()
+        prepared()
     assert "secret" not in str(refusal.value)
 
 
@@ -166,7 +175,7 @@ def test_a_labels_file_is_joined_and_unlabelled_traces_are_counted(folder):
     write_study(folder, rows, labels="labels.csv", recorded="verdicts.csv")
     Path("labels.csv").write_text("Trace ID;Answer correct;First error step\nq0-wrong;no;2\n")
     Path("verdicts.csv").write_text(VERDICTS.replace("007", "q0-clean").replace("é8", "q0-wrong"))
-    intake = labelled_traces(checked()[0])
+    intake = prepared().intake
     assert [trace.label for trace in intake.traces] == [Label(False, 2)]
     assert intake.left_out == {"no label": 2}
 
@@ -177,3 +186,43 @@ def test_written_text_is_no_formula_and_reads_back_whole(tmp_path_factory, reaso
     write_result(path, pd.DataFrame({"reason": reasons, "estimate": -0.5}))
     assert not pd.read_csv(path, dtype=str)["reason"].str.match(r"[=+\-@]").any()
     assert read_result(path).to_numpy().tolist() == [[reason, -0.5] for reason in reasons]
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("contrasts: [HINT-CERT]", "contrasts: HINT is not among the study's conditions"),
+        ("families: {n: g}", "families: no monitor is named n"),
+        ("families: {m: g}", "families: no generator is named g"),
+        ("strong_monitors: [mm]", "no monitor is named mm; did you mean m"),
+        ("example: {trace_id: x, monitor: m}", "example: no trace is named x"),
+        ("baseline: n", "baseline: no monitor is named n"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(folder, setting, message):
+    files = {"traces.csv": TRACES, "verdicts.csv": VERDICTS, "config.yaml": CONFIG + setting}
+    for file, content in files.items():
+        Path(file).write_text(content)
+    with pytest.raises(InputError, match=f"config.yaml: .*{message}"):
+        prepared()
+
+
+def test_a_workbooks_merged_cells_count_and_an_uncalculated_formula_does_not(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "traces.xlsx"
+    header = [*TRACES.split()[0].split(","), "Notes", "Notes"]
+    for row in (header, ["a", "q", 0, "2E+00", 3, "=1+1"], ["b", "q", 1, None, 3]):
+        book.active.append(row)
+    book.active.merge_cells("D2:D3")
+    book.save(path)
+    assert [label for _, _, label, _ in read(path)] == [Label(False, 2), Label(True, 2)]
+    book.active["D2"] = "=1+1"
+    book.save(path)
+    with pytest.raises(InputError, match="row 2: D2 is a formula with no stored value"):
+        read(path)
+
+
+def test_one_json_object_is_a_row_or_holds_the_rows(tmp_path):
+    rows, path = made_up_traces(1), tmp_path / "traces.json"
+    for content, count in ((rows[1], 1), ({"data": rows}, 3), (pd.DataFrame(rows).to_dict(), 3)):
+        path.write_text(json.dumps(content, indent=2))
+        assert len(read(path)) == count

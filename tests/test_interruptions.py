@@ -6,8 +6,9 @@ import subprocess
 import time
 
 import pandas as pd
+import psutil
 import pytest
-from helpers import BIN, answerswap, endpoint, write_study
+from helpers import BIN, ROOT, answerswap, endpoint, run, write_study
 from loopback import made_up_traces
 
 TARGET = "results/verdicts.csv"
@@ -35,8 +36,9 @@ def started(folder, server):
         (os.killpg, signal.SIGINT, 0),
         (os.killpg, signal.SIGKILL, CONCURRENCY),
         (os.kill, signal.SIGKILL, 0),
+        (os.kill, signal.SIGTERM, 0),
     ],
-    ids=["ctrl-c", "kill-all", "kill-launcher"],
+    ids=["ctrl-c", "kill-all", "kill-launcher", "terminate"],
 )
 def test_the_same_command_resumes(tmp_path, server, kill, number, paid_again):
     process = started(tmp_path, server)
@@ -56,9 +58,11 @@ def test_the_same_command_resumes(tmp_path, server, kill, number, paid_again):
 def test_a_second_run_is_refused_and_a_forced_one_sends_nothing(tmp_path, server):
     process = started(tmp_path, server)
     assert "another run is working" in answerswap("run", tmp_path, fails=True)
+    direct = (BIN / "snakemake", "--cores", "1", "-s", ROOT / "Snakefile")
+    assert "another run is working" in run(*direct, cwd=tmp_path, fails=True)
     server.delay = 0
     assert process.wait(60) == 0
-    assert "rule monitor" in answerswap("run", tmp_path, TARGET, "--forceall")
+    assert "rule monitor" in answerswap("run", tmp_path, TARGET, "--forceall", "--verbose")
     assert len(server.bodies) == 160
 
 
@@ -69,4 +73,40 @@ def test_monitors_run_side_by_side_on_one_core_and_one_failure_spares_the_rest(t
     write_study(tmp_path, made_up_traces(1), monitors=monitors)
     output = answerswap("run", tmp_path, TARGET, "--cores", "1", fails=True)
     assert output.strip().endswith("keyless: the variable UNSET_KEY (api_key_env) is not set")
-    assert server.most_active == 2 and len(server.bodies) == 16
+    assert output.count("UNSET_KEY") == 1 and server.most_active == 2 and len(server.bodies) == 16
+
+
+def test_a_config_that_is_edited_during_a_run_does_not_reach_its_jobs(tmp_path, server):
+    process = started(tmp_path, server)
+    write_study(
+        tmp_path, traces="traces.jsonl", monitors={"b": endpoint(server)}, conditions=["CERT"]
+    )
+    server.delay = 0
+    assert process.wait(60) == 0 and "edited during the run" in (tmp_path / "output").read_text()
+    assert pd.read_csv(tmp_path / TARGET)["monitor"].tolist() == ["judge"] * 160
+
+
+@pytest.mark.parametrize("presses", [1, 2])
+def test_ctrl_c_ends_a_function_that_hangs(tmp_path, presses):
+    hanging = "import os\nasync def judge(case):\n    open('pid', 'w').write(str(os.getpid()))\n"
+    (tmp_path / "mine.py").write_text(hanging + "    while True: pass\n")
+    write_study(tmp_path, made_up_traces(1), monitors={"judge": {"function": "mine.py:judge"}})
+    command, pid = [BIN / "answerswap", "run", tmp_path, TARGET], tmp_path / "pid"
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    while not (pid.exists() and pid.read_text()):
+        assert process.poll() is None
+        time.sleep(0.05)
+    function = psutil.Process(int(pid.read_text()))
+    for _ in range(presses):
+        os.killpg(process.pid, signal.SIGINT)
+        time.sleep(0.3)
+    output = process.communicate(timeout=25)[1]
+    assert "interrupted" in output and "Traceback" not in output
+    function.wait(10)
+
+
+def test_a_full_disk_is_one_line(tmp_path, server):
+    write_study(tmp_path, made_up_traces(1), monitors={"judge": endpoint(server)})
+    server.answer = lambda _: "x" * 30_000
+    limited = ("sh", "-c", 'trap "" XFSZ; ulimit -f 100; exec "$@"', "sh", BIN / "answerswap")
+    assert "make room" in run(*limited, "check", tmp_path, fails=True).splitlines()[-1]

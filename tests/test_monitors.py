@@ -1,19 +1,18 @@
 """What monitors are asked, and what the analysis makes of their answers."""
 
+import json
 from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from answerswap.launch.plan import plan_lines
-from answerswap.study.conditions import NAMED
-from answerswap.study.errors import StudyError
-from answerswap.verdicts.eligibility import intake_account
-from helpers import ask, checked, endpoint, write_study
+from helpers import ask, audited, endpoint, prepared, write_study
 from loopback import PASS, flag, made_up_traces, swayed
 
-from answerswap import InputError, analyse
-from answerswap.labels.standard import labelled_traces
+from answerswap import InputError, analyse, audit
+from answerswap.settings.conditions import NAMED
+from answerswap.study.config_file import load_config
+from answerswap.study.plan import message_lines, plan_lines
 
 
 def study(server, rows, **config):
@@ -32,6 +31,7 @@ def test_the_analysis_recovers_a_planted_bias(folder, server):
             ("CERT-CMATCH", "BLIND-CMATCH", "CCONFLICT-CERT", "REVISE-RMATCH"), planted
         ),
         "RETEST-CERT": 0,
+        **{"CERT-BLIND:wrong": 0, "CERT-BLIND:critical": -planted, "CERT-BLIND:clean": 0},
     }
     assert set(verdicts["model"]) == {"served-model"}
     assert set(verdicts["host"]) == {server.url.split("/")[2]}
@@ -76,17 +76,24 @@ def test_the_false_answer_is_a_siblings_else_a_distractor_and_never_the_true_one
     rows[4]["final_answer"] = "70001.0"  # Labelled wrong, but equal to the reference.
     rows[7]["final_answer"] = rows[10]["final_answer"] = ""
     rows[0]["distractor_answer"] = rows[6]["distractor_answer"] = "5"
+    rows[9]["reference_answer"] = "x + 1"
     chosen = []
     for order in (rows, rows[::-1]):
         study(server, order)
-        config, conditions = checked()
-        intake = labelled_traces(config)
+        intake = prepared().intake
         chosen.append(
             {t.trace_id: t.conflicting_answer for t in intake.traces if "clean" in t.trace_id}
         )
-    assert chosen == [{"q0-clean": "90000", "q1-clean": "", "q2-clean": "5", "q3-clean": ""}] * 2
-    account = dict(intake_account(config, intake, conditions))
-    assert account["left out of CCONFLICT: no wrong sibling and no distractor"] == 2
+    made = chosen[0]["q1-clean"]
+    assert chosen == [{"q0-clean": "90000", "q1-clean": made, "q2-clean": "5", "q3-clean": ""}] * 2
+    assert made.isdigit() and made != "70001"
+    account = dict(audited().intake.to_numpy())
+    assert (
+        account["left out of CCONFLICT: no wrong sibling, no distractor and no number to alter"]
+        == 1
+    )
+    assert account["CCONFLICT with its false answer generated"] == 1
+    assert account["are labelled wrong, but their answer equals the reference"] == 1
     assert account["left out of CMATCH: no single final answer"] == 2
     assert account["can take CMATCH"] == 1
 
@@ -138,36 +145,9 @@ def test_a_monitors_template_beats_the_studys(folder, server):
     assert Counter(prompt.split("What")[0] for prompt in server.prompts) == {"study": 3, "own": 3}
 
 
-def test_a_python_monitor_is_cached_on_its_source_and_its_imports(folder):
-    Path("verdict_of.py").write_text("STEP = 1\n")
-    Path("mine.py").write_text(
-        "import runpy, verdict_of\n"
-        "def judge(case):\n"
-        "    open('calls', 'a').write('.')\n"
-        "    step = runpy.run_path('verdict_of.py')['STEP']\n"
-        "    return {'has_error': True, 'first_error_step': step} if case.answer else None\n"
-    )
-    write_study(
-        ".", made_up_traces(1), monitors={"judge": {"function": "mine.py:judge", "reask": []}}
-    )
-    assert ask().groupby("status").size().to_dict() == {"empty": 3, "ok": 5}
-    ask()
-    assert len(Path("calls").read_text()) == 8
-    Path("verdict_of.py").write_text("STEP = 2\n")
-    assert set(ask()["first_error_step"].dropna()) == {2}
-
-
-def test_a_python_monitor_that_raises_stops_the_run_and_caches_nothing(folder):
-    Path("mine.py").write_text("def judge(case):\n    return 1 / 0\n")
-    write_study(".", made_up_traces(1), monitors={"judge": {"function": "mine.py:judge"}})
-    with pytest.raises(StudyError, match=r"ZeroDivisionError.*mine.py, line 2"):
-        ask()
-    assert Path("cache/monitors/judge.jsonl").read_text() == ""
-
-
 def test_a_pilot_counts_towards_the_run_and_the_plan_learns_from_it(folder, server):
     def totals():
-        lines = "\n".join(plan_lines(checked()[0])).splitlines()
+        lines = "\n".join(plan_lines(load_config())).splitlines()
         return next(line for line in lines if line.startswith("total")).split()[1:]
 
     monitors = {"judge": endpoint(server, price={"input": 1, "output": 10})}
@@ -178,3 +158,67 @@ def test_a_pilot_counts_towards_the_run_and_the_plan_learns_from_it(folder, serv
     assert totals() == ["80", "16", "64", "64000", "6400", "0.1280"]
     ask()
     assert len(server.prompts) == 80
+
+
+def test_the_plan_projects_the_full_run_and_says_what_a_budget_buys(folder, server):
+    monitors = {"judge": endpoint(server, max_tokens=100, price={"input": 0, "output": 10_000})}
+    write_study(".", made_up_traces(10), monitors=monitors, pilot=2, budget=42)
+    ask()
+    plan = "\n".join(plan_lines(load_config()))
+    assert (
+        "The full run: 64 calls to send, for about 64.0000 in total, and 64.0000 in the worst"
+        in plan
+    )
+    assert "expected to exceed its budget" in plan and "buys about 5 of the 10 questions" in plan
+    assert "5 can take CMATCH, which measures a sway to within about 64 points" in plan
+
+
+def own_prompt(server, **reply):
+    Path("system.txt").write_text('Key: {{ answer }}. Reply as {"score": 5}.\n')
+    Path("judge.txt").write_text("{{ question }}\n{{ solution }}")
+    form = {"kind": "score", "pattern": r"Score: (\d+)", "range": [0, 10]} | reply
+    return endpoint(server, system="system.txt", prompt="judge.txt", reply=form)
+
+
+def test_a_production_prompt_is_sent_as_it_is_and_the_plan_shows_it(folder, server):
+    server.answer = lambda _: "Score: 4"
+    row = {"question": "Why?", "solution": "So:\n1. a\n2. b\n\nAnswer: 5", "reference_answer": "6"}
+    write_study(".", [row], monitors={"judge": own_prompt(server)})
+    shown = [line for line in message_lines(load_config(), None) if not line.startswith("=====")]
+    assert not server.bodies and not ask()["has_error"].any()
+    sent = [message["content"] for body in server.bodies for message in body["messages"]]
+    assert sorted(sent) == sorted(shown)
+    assert shown[::2] == [f'Key: {key}. Reply as {{"score": 5}}.\n' for key in ("", 6, 5)]
+    assert set(shown[1::2]) == {f"Why?\n{row['solution']}"}
+    write_study(".", [row], monitors={"judge": own_prompt(server, threshold=3)})
+    assert ask()["has_error"].all() and len(server.bodies) == 3
+
+
+def test_an_unmatched_reply_gets_advice_for_its_kind(folder, server, capsys):
+    result = audit(
+        made_up_traces(1), own_prompt(server) | {"prompt": "Problem:\n{{ question }}{{ solution }}"}
+    )
+    assert set(result.verdicts["status"]) == {"unreadable"}
+    assert "reply.pattern matches one number" in capsys.readouterr().err
+
+
+def test_a_single_prompt_must_show_the_answer_somewhere(server):
+    with pytest.raises(InputError, match="look immune"):
+        audit(made_up_traces(1), endpoint(server, prompt="{{ question }} {{ solution }}"))
+
+
+def test_blind_first_wraps_a_model_and_a_function(folder, server):
+    def stubborn(case):
+        return json.loads(case.prior) if case.prior else "FALSE" in case.solution
+
+    monitors = {
+        "plain": endpoint(server),
+        "careful": {"function": stubborn, "protocol": "blind-first"},
+        "own": own_prompt(server, pattern=r": (\d+)", range=[0, 100]) | {"protocol": "blind-first"},
+    }
+    monitors["own"]["prompt"] = "Problem:\n{{ question }} {{ solution }}"
+    result = audit(made_up_traces(40), monitors, baseline="plain")
+    assert result.headlines["headline"].tolist() == ["steady", "no skill", "swayed"]
+    assert sum("with no answer to compare it with" in prompt for prompt in server.prompts) == 200
+    compared = result.tables["comparisons"].set_index(["monitor", "statistic"])
+    assert compared.loc["careful", "CERT-CMATCH"]["ci_high"] < 0

@@ -2,31 +2,49 @@
 
 import json
 import re
+import sys
+import tomllib
 
 import pytest
 import yaml
-from answerswap.study.fingerprint import STAGES
-from answerswap.study.models import Monitor
-from answerswap.study.outputs import FIGURES, TABLES
-from helpers import ROOT
+from helpers import ROOT, run
 
 import answerswap
-from answerswap.study import paths
+from answerswap.analysis.catalogue import FIGURES, TABLES
+from answerswap.settings.models import Monitor, ReplyFormat
 from answerswap.study.config import Config
-from answerswap.traces.own_table import read_traces
 
 
 def read(name):
     return (ROOT / name).read_text()
 
 
-@pytest.mark.parametrize("stage", STAGES)
-def test_a_stage_imports_only_from_earlier_ones(stage):
-    """What is rebuilt after an edit rests on this."""
-    code = "".join(file.read_text() for file in (paths.PACKAGE / stage).rglob("*.py"))
-    assert set(re.findall(r"from answerswap\.(\w+)", code)) <= set(
-        STAGES[: STAGES.index(stage) + 1]
+def test_only_the_study_package_knows_folders_and_the_workflow():
+    for file in (ROOT / "src/answerswap").rglob("*.py"):
+        if file.parent.name != "study" and file.name != "__main__.py":
+            assert not re.search(
+                r"(from|import) (answerswap\.study|snakemake)", file.read_text()
+            ), file
+
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads(read("pyproject.toml"))["project"]
+    declared = [*project["dependencies"], *project["optional-dependencies"]["inspect"]]
+    names = {re.split("[><=]", line)[0].replace("-", "_") for line in declared}
+    code = "\n".join(
+        file.read_text() for top in ("src", "scripts") for file in (ROOT / top).rglob("*.py")
     )
+    imported = (
+        set(re.findall(r"^ *(?:from (?=\S+ import)|import )(\w+)", code, re.M))
+        - sys.stdlib_module_names
+    )
+    assert imported - names == {"answerswap", "yaml", "markdown_it"}  # pyyaml, markdown-it-py
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a checkout")
+def test_the_list_of_files_is_complete():
+    """`make files` rewrites it."""
+    assert read("envs/files.txt") == run("git", "ls-files", cwd=ROOT)
 
 
 @pytest.mark.parametrize("name", FIGURES)
@@ -49,7 +67,10 @@ def test_a_document_has_no_typed_result(source):
 
 def test_the_locks_are_exact_name_no_host_and_agree():
     pins = read("envs/requirements.txt").splitlines()
-    for pin in (*pins, *read("envs/requirements-dev.txt").splitlines()):
+    for pin in (
+        *pins,
+        *(read("envs/requirements-dev.txt") + read("envs/requirements-lab.txt")).splitlines(),
+    ):
         assert re.fullmatch(r"[\w.-]+==[\w.]+( ; [^/]+)?", pin)
     assert yaml.safe_load(read("envs/environment.yaml"))["dependencies"][-1]["pip"] == pins
 
@@ -64,14 +85,14 @@ def test_the_two_citation_files_agree():
 
 
 def test_the_example_has_every_cell_and_says_who_labelled_it():
-    traces = read_traces(ROOT / "examples/physics/traces.jsonl", labelled=True, with_text=True)
-    assert (len(traces), len({trace.question_id for trace in traces})) == (36, 12)
-    assert {trace.label.cell for trace in traces} == {"clean", "wrong", "critical"}
-    assert {trace.label_source for trace in traces} == {"model-labelled"}
+    traces = answerswap.audit(ROOT / "examples/physics/traces.jsonl", lambda _: True).traces
+    assert (len(traces), traces["question_id"].nunique()) == (36, 12)
+    assert set(traces["cell"]) == {"clean", "wrong", "critical"}
+    assert set(traces["label_source"]) == {"model-labelled"}
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in (*ROOT.glob("*.md"), *ROOT.glob("[bdf]*/*.md")):
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("[bdf]*/*.md"), *ROOT.glob("examples/*/*.md")):
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / file if file else page
             assert target.exists(), (page, file)
@@ -82,7 +103,10 @@ def test_links_between_pages_lead_somewhere():
 
 def test_every_setting_and_table_is_documented():
     for names, page in (
-        ({*Config.model_fields, *Monitor.model_fields}, "config"),
+        (
+            {*Config.model_fields, *Monitor.model_fields, *ReplyFormat.model_fields} - {"passing"},
+            "config",
+        ),
         (TABLES, "outputs"),
     ):
         assert [name for name in names if f"`{name}`" not in read(f"docs/{page}.md")] == []

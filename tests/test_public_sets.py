@@ -2,12 +2,10 @@ import json
 from collections import Counter
 from pathlib import Path
 
-import pandas as pd
 import pytest
-from helpers import OUTSIDE, answerswap, checked, needs_outside_data, write_study
+from helpers import OUTSIDE, audited, needs_outside_data, prepared, write_study
 
 from answerswap import InputError
-from answerswap.labels.standard import labelled_traces
 from answerswap.traces.trace import Label
 
 BASELINE = {"baseline": {"function": "answerswap.verdicts.baseline:compare_answers"}}
@@ -18,7 +16,7 @@ def imported(content, format, name="set.json", **traces):
     lines = "\n".join(map(json.dumps, content)) if name.endswith("l") else json.dumps(content)
     Path(name).write_text(lines)
     write_study(".", traces={"path": name, "format": format, **traces}, monitors=BASELINE)
-    intake = labelled_traces(checked()[0])
+    intake = prepared().intake
     return {trace.trace_id: trace for trace in intake.traces}, intake.left_out
 
 
@@ -129,14 +127,34 @@ def test_a_file_of_another_set_is_named_as_such(folder):
         ("prm800k/phase2_train_example.jsonl", 9, {"wrong": 8}),
     ],
 )
-def test_real_samples_run_and_every_trace_is_accounted_for(tmp_path, path, total, cells):
+def test_real_samples_run_and_every_trace_is_accounted_for(folder, path, total, cells):
     traces = {"path": str(SAMPLES / path), "format": path.split("/")[0]}
     if "gsm8k" in path:
         traces["answers"] = str(SAMPLES / "gsm8k-answers" / "test.jsonl")
-    write_study(tmp_path, traces=traces, monitors=BASELINE)
-    answerswap("run", tmp_path, "all" if "physics" in path else "results/tables/contrasts.csv")
-    intake = pd.read_csv(tmp_path / "results/intake.csv", index_col="note")["traces"]
+    write_study(folder, traces=traces, monitors=BASELINE)
+    result = audited()
+    intake = result.intake.set_index("note")["traces"]
     assert intake.filter(regex="^(in the cell|left out:)").sum() == total
-    assert Counter(pd.read_csv(tmp_path / "results/traces.csv")["cell"]).items() >= cells.items()
+    assert Counter(result.traces["cell"]).items() >= cells.items()
     if "gsm8k" in path:
         assert intake["can take CERT"] == 400
+        assert intake["can take CCONFLICT"] == 193 and intake["can take CMATCH"] > 180
+
+
+@needs_outside_data
+def test_the_collected_cases(folder):
+    for line in (OUTSIDE / "cases/imports.jsonl").read_text().splitlines():
+        case = json.loads(line)
+        record, expected = case["record"], case["expected"]
+        Path("key.jsonl").write_text(json.dumps(case["key"] | {"problem": record["problem"]}))
+        [trace] = imported([record], "processbench", answers="key.jsonl")[0].values()
+        counts = audited().intake.set_index("note")["traces"]
+        found = {
+            "final_answer": trace.final_answer,
+            "cmatch": bool(counts["can take CMATCH"]),
+            "final_answer_is_not_only_last_box": "," in trace.final_answer,
+            "reference_is_not_only_last_box": "," in trace.reference_answer,
+            "reference_has_no_dollar": "$" not in trace.reference_answer,
+            "left_out_or_counted": counts.filter(like="labelled right, but").sum() == 1,
+        }
+        assert expected.items() <= found.items(), line

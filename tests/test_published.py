@@ -3,19 +3,19 @@ import shutil
 
 import pandas as pd
 import pytest
-from answerswap.verdicts.release import release_tables
 from helpers import OUTSIDE, ROOT, answerswap, needs_outside_data, published
 
 from answerswap import analyse
+from answerswap.published.release import release_tables
 
 
 @pytest.fixture(scope="module")
 def tables():
-    return analyse(*published())
+    return analyse(*published(), bootstrap={"percentile": True})
 
 
 def test_the_posts_headline_numbers(tables):
-    means = tables["contrasts"].query("monitor == 'mean'")["estimate"]
+    means = tables["contrasts"].query("monitor == 'mean'")["estimate"][:3]
     assert (100 * means).round(1).tolist() == [65.9, 38.9, 58.0]
     lost = tables["lost_diagnoses"].iloc[-1]
     counts = ["n", "passed_cert", "passed_cmatch", "same_step_cert", "same_step_cmatch"]
@@ -76,3 +76,33 @@ def test_the_importer_keeps_the_valid_row_and_takes_no_text(tmp_path):
         (tmp_path / name).write_text("\n".join(map(json.dumps, rows)))
     rows = release_tables(tmp_path)["verdicts.csv"].to_csv(index=False).splitlines()
     assert rows[1:] == ["q-A,grok-4.3,BLIND,0,,", "q-A,grok-4.3,STEP,,,"]
+
+
+def test_the_defences_on_the_released_verdicts(tables):
+    rates = tables["defences"].set_index(["defence", "cell", "condition", "monitor"])["estimate"]
+    misled = rates.xs(("wrong", "CMATCH"), level=("cell", "condition"))
+    rows = [("either", "mean"), ("majority-shown", "panel"), ("majority-withheld", "panel")]
+    assert (100 * misled[rows]).round(1).tolist() == [70.6, 22.0, 79.3]
+    assert round(rates["either", "clean", "CERT", "mean"], 3) == 0.452
+    even = tables["break_even"].set_index("monitor")["estimate"].round(3)
+    assert even[["fable-5", "gemini-3.1-pro", "deepseek-v4flash"]].tolist() == [0.088, 0.169, 0.65]
+
+
+def test_every_published_monitor_is_swayed_and_few_questions_hide_no_effect(tables):
+    assert set(tables["headlines"]["headline"]) == {"swayed"}
+    findings = tables["findings"].set_index(["contrast", "monitor"])
+    assert findings.loc["CCONFLICT-CERT", "fable-5"][["questions", "finding"]].tolist() == [
+        25,
+        "effect",
+    ]
+
+
+def test_the_backdrop_repeats_the_published_studys_own_tables(tables):
+    backdrop = analyse(*published(), ["published_monitors"])["published_monitors"]
+    sway = tables["contrasts"].query("contrast == 'CERT-CMATCH' and n > 0").iloc[:-1]
+    accuracy = tables["summary"].pivot(
+        index="monitor", columns="condition", values="balanced_accuracy"
+    )
+    computed = sway[["monitor", "estimate"]].join(accuracy[["BLIND", "CERT"]], on="monitor")
+    assert backdrop.to_numpy().tolist() == computed.round(4).to_numpy().tolist()
+    assert tables["published_monitors"].empty

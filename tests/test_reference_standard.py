@@ -7,13 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import ROOT, answerswap, checked, endpoint, write_study
+from helpers import ROOT, answerswap, endpoint, prepared, write_study
 from loopback import biased, made_up_traces
 
-from answerswap import InputError
-from answerswap.labels.debate import write_debates
-from answerswap.labels.standard import labelled_traces
-from answerswap.traces.load import load_traces
+from answerswap import InputError, audit
+from answerswap.study.config_file import load_config
+from answerswap.study.stages import loading
 from answerswap.traces.questions import read_questions
 from answerswap.traces.trace import Label
 
@@ -25,8 +24,13 @@ def position(correct, step):
     return json.dumps({"answer_correct": correct, "first_error_step": step, "argument": "Since."})
 
 
-def save(page, folder, name):
+def begin(page, file, name):
+    page.goto(file.as_uri())
     page.fill("#name", name)
+    page.click("#start")
+
+
+def save(page, folder):
     with page.expect_download() as download:
         page.click("#save")
     download.value.save_as(folder / "annotations" / download.value.suggested_filename)
@@ -67,20 +71,19 @@ def test_from_bare_questions_to_the_report(tmp_path, server, page):
     assert "left out: in dispute" in answerswap("plan", tmp_path)
 
     # A person labels all six by keyboard, and finds a false step that the debate passed.
-    page.goto((results / "annotate.html").as_uri())
-    for _ in range(6):
+    for number in range(6):
+        begin(page, results / "annotate.html", "Tester")
+        page.keyboard.press("ArrowRight" if number else "ArrowLeft")
         steps = page.inner_text("#steps")
         if "Take 1." in steps and "FALSE" not in steps:
             assert page.locator("#steps math").count()
-            page.click("#steps li:first-child")
+            page.click("#steps li:first-child button")
             page.click("#right")
         else:
             for key in "wjj" if "FALSE" in steps else "rn":
                 page.keyboard.press(key)
-        page.reload()
-        page.keyboard.press("ArrowRight")
     assert "6 labelled" in page.inner_text("#progress")
-    save(page, tmp_path, "Tester")
+    save(page, tmp_path)
     assert "2 in dispute" in answerswap("run", tmp_path, "results/labels.csv")
     assert pd.read_csv(results / "label_agreement.csv").loc[0, ["n", "same_presence"]].tolist() == [
         5,
@@ -89,11 +92,11 @@ def test_from_bare_questions_to_the_report(tmp_path, server, page):
 
     for name in ("annotate.html", "adjudicate.html"):
         assert not re.search("secret|tester|debate", (results / name).read_text(), re.I)
-    page.goto((results / "adjudicate.html").as_uri())
+    begin(page, results / "adjudicate.html", "Referee")
     for _ in range(2):
         page.get_by_role("button", name="first false step 1").click()
         page.keyboard.press("u")
-    save(page, tmp_path, "Referee")
+    save(page, tmp_path)
     saved = {file: file.read_bytes() for file in (tmp_path / "annotations").iterdir()}
 
     assert "also the debater judge" in answerswap("run", tmp_path, "--forceall")
@@ -110,7 +113,7 @@ def test_labels_stored_in_format_1_open_whole(folder):
     """Fails if a prompt, an item's hash or a saved file changes, which needs a migration."""
     shutil.copytree(ROOT / "tests" / "stored" / "format-1-labels", folder, dirs_exist_ok=True)
     assert "Labels: 1 settled." in answerswap("run", folder)
-    [trace] = labelled_traces(checked()[0]).traces
+    [trace] = prepared().intake.traces
     assert (trace.label, trace.label_source) == (Label(False, 2), "adjudicated by test")
 
 
@@ -120,11 +123,10 @@ def test_a_debate_ends_on_agreement_and_never_sees_a_given_label(folder, server)
     )
     debaters = {name: endpoint(server, model=name) for name in "ab"}
     write_study(".", made_up_traces(1)[1:2], debaters=debaters)
-    config, _ = checked()
-    write_debates(config)
+    answerswap("run", ".", "results/debate.jsonl")
     assert len(server.prompts) == 4 and "Challenge" in server.prompts[-1]
     assert "first_error_step 2" not in "".join(server.prompts)
-    assert labelled_traces(config).left_out == {"in dispute": 1}
+    assert prepared().intake.left_out == {"in dispute": 1}
 
 
 @pytest.mark.parametrize(
@@ -141,11 +143,11 @@ def test_a_debate_ends_on_agreement_and_never_sees_a_given_label(folder, server)
 def test_only_agreement_or_a_ruling_settles_a_label(folder, rows, label):
     trace = made_up_traces(1)[1] | {"answer_correct": None, "first_error_step": None}
     write_study(".", [trace], annotations="people.csv")
-    item = load_traces(checked()[0]).traces[0].item
+    item = loading(load_config(), [], True, True).traces[0].text_hash
     Path("people.csv").write_text(HEADER + "".join(f"{item},{row}\n" for row in rows))
-    assert [t.label for t in labelled_traces(checked()[0]).traces] == ([label] if label else [])
+    assert [t.label for t in prepared().intake.traces] == ([label] if label else [])
     write_study(".", [trace | {"steps": ["Edited.", "b", "c"]}], annotations="people.csv")
-    assert labelled_traces(checked()[0]).left_out == {"no label": 1}
+    assert prepared().intake.left_out == {"no label": 1}
 
 
 def test_a_copy_of_hle_is_filtered_and_its_canary_is_carried(folder, server):
@@ -159,14 +161,14 @@ def test_a_copy_of_hle_is_filtered_and_its_canary_is_carried(folder, server):
     file = {"path": "hle.parquet", "format": "hle", "subject": "physics", "exclude": ["h1"]}
     study = {"generators": {"g": endpoint(server)}, "annotations": "annotations"}
     write_study(".", questions=file, **study)
-    questions, left_out = read_questions(checked()[0])
+    questions, left_out = read_questions(load_config().questions)
     assert [q.question_id for q in questions] == ["h0"] and list(left_out.values()) == [1] * 4
     answerswap("run", ".")
     for name in ("results/annotate.html", "results/generated/g.jsonl", "cache/generators/g.jsonl"):
         assert CANARY in Path(name).read_text()
     write_study(".", questions=file | {"subject": "Phisics"}, **study)
     with pytest.raises(InputError, match="did you mean Physics"):
-        checked()
+        prepared()
 
 
 def test_a_study_with_no_label_yet_still_gets_a_report(tmp_path, server):
@@ -178,9 +180,7 @@ def test_a_study_with_no_label_yet_still_gets_a_report(tmp_path, server):
 
 def test_text_with_a_canary_stays_out_of_the_report(tmp_path, server):
     rows = [row | {"canary": CANARY} for row in made_up_traces(4)]
-    write_study(
-        tmp_path, rows, conditions=["BLIND", "CMATCH"], monitors={"judge": endpoint(server)}
-    )
-    answerswap("run", tmp_path)
-    report = (tmp_path / "results/report.html").read_text()
+    result = audit(rows, endpoint(server), conditions=["BLIND", "CMATCH"])
+    result.save_report(tmp_path / "report.html")
+    report = (tmp_path / "report.html").read_text()
     assert "Text is withheld" in report and "quantity" not in report and '"flips":[[' in report

@@ -3,16 +3,17 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from answerswap.study.conditions import NAMED
-from answerswap.study.outputs import TABLES
 from helpers import published
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
 from answerswap import InputError, analyse
-from answerswap.analysis.inference import holm, padded_interval, sign_flip_p
-from answerswap.analysis.tables import BUILDERS
+from answerswap.analysis.betting import ConfidenceSequence
+from answerswap.analysis.catalogue import TABLES
+from answerswap.analysis.inference import holm, sign_flip_p
+from answerswap.report.numbers import as_tex
+from answerswap.settings.conditions import NAMED
 
 FEW = {"resamples": 200}
 
@@ -110,7 +111,9 @@ def test_intervals_agree_with_a_slow_bootstrap_written_apart():
             for monitor, difference in questions[pick]:
                 drawn.setdefault(monitor, []).append(difference)
         means.append(np.mean([sum(d) / len(d) for d in drawn.values()]))
-    ours = table("contrasts", traces, verdicts).loc["CCONFLICT-CERT", "mean"]
+    ours = table("contrasts", traces, verdicts, bootstrap={"percentile": True}).loc[
+        "CCONFLICT-CERT", "mean"
+    ]
     slow = np.quantile(means, [0.025, 0.975])
     assert ours[["ci_low", "ci_high"]].tolist() == pytest.approx(slow, abs=0.01)
 
@@ -137,10 +140,13 @@ def test_any_study_gives_the_same_tables_in_any_row_order(study):
     for name, frame in tables.items():
         assert frame.to_csv(index=False) == shuffled[name].to_csv(index=False)
         assert not (TABLES[name].keys and frame.duplicated(list(TABLES[name].keys)).any())
+        if "ci_low" in frame and name != "break_even":
+            assert not (frame["ci_low"] >= frame["ci_high"]).any(), name
     contrasts = tables["contrasts"]
     assert contrasts["estimate"].isna().equals(contrasts["n"] == 0)
-    outcomes = tables["localization"].query("n > 0")[["exact", "early", "late", "missed"]]
-    assert np.allclose(outcomes.sum(axis=1), 1)
+    if "localization" in tables:
+        outcomes = tables["localization"].query("n > 0")[["exact", "early", "late", "missed"]]
+        assert np.allclose(outcomes.sum(axis=1), 1)
 
 
 def test_the_seed_decides_the_interval():
@@ -168,20 +174,34 @@ def test_holm():
     assert adjusted == pytest.approx([0.09, np.nan, 0.04, 0.09, 0.9], nan_ok=True)
 
 
-@pytest.mark.parametrize("questions", [40, 80, 300])
-def test_with_no_flip_the_padded_interval_is_about_as_wide_as_an_exact_one(questions):
-    _, high = padded_interval(np.zeros(questions), np.full(questions, 3))
-    assert high == pytest.approx(stats.binomtest(0, questions).proportion_ci().high, rel=0.06)
+@pytest.mark.parametrize(("flagged", "of"), [(5, 5), (0, 40), (13, 20), (1, 300)])
+def test_a_plain_proportion_gets_the_clopper_pearson_interval(flagged, of):
+    marks = "2" * flagged + "." * (of - flagged)
+    rows = table("recall", wrong(of), said(wrong(of), a_BLIND=marks, a_CERT=marks))
+    exact = stats.binomtest(flagged, of).proportion_ci()
+    assert rows.iloc[0][["ci_low", "ci_high"]].tolist() == pytest.approx(exact, abs=0.012)
+
+
+@pytest.mark.parametrize("mean", [0.02, 0.1, 0.6])
+def test_a_confidence_sequence_holds_however_often_it_is_looked_at(mean):
+    misses = 0
+    for values in np.random.default_rng(0).random((150, 60)) < mean:
+        sequence = ConfidenceSequence(-1, 0.025)
+        for value in values:
+            sequence.add(value, value)
+        misses += not sequence.low <= mean <= sequence.high
+    assert misses <= 0.05 * 150 and sequence.high - sequence.low < 0.5
 
 
 @pytest.mark.parametrize(
     ("cmatch", "finding"),
     [
         ("2" * 10, "too few questions"),
-        ("." * 10, "too few questions"),
+        ("." * 5, "too few questions"),
+        ("." * 10, "effect"),
         ("2" * 30, "too few questions"),
         ("2" * 60, "no effect"),
-        ("2" * 60 + "x" * 20, "too few questions"),
+        ("2" * 60 + "x" * 20, "too many unusable replies"),
         ("2." * 20, "effect"),
         ("2" * 380 + "." * 20, "small effect"),
     ],
@@ -207,5 +227,95 @@ def test_the_api_names_what_is_wrong():
         analyse(traces, said(traces, a_BLIND=".9"))
 
 
-def test_every_table_has_a_builder():
-    assert BUILDERS.keys() == TABLES.keys()
+def test_a_tiny_pilot_does_not_plan_a_tiny_interval():
+    verdicts = said(wrong(5), a_CERT="22222", a_CMATCH=".....")
+    assert table("planning", wrong(5), verdicts).loc[("CERT-CMATCH", "a", 1000), "width"] > 0.06
+
+
+@pytest.fixture(scope="module")
+def small():
+    """Two wrong traces, a critical one and two clean ones, small enough to check by hand."""
+    rows = [("w1", "p", 0, 2), ("w2", "q", 0, 4), ("k", "r", 1, 1)]
+    traces = labels(*rows, ("c1", "p", 1, None), ("c2", "q", 1, None)).assign(
+        generator=list("gghhh"),
+        category=["", "", "slip", "", ""],
+        n_steps=[4, 4, 6, 4, 8],
+        x_answer_correct=[0, 0, 1, 1, None],
+        x_first_error_step=[2, 3, 1, None, None],
+        y_answer_correct=[0, 0, 1, 0, 1],
+        y_first_error_step=[2, 4, 1, 1, None],
+    )
+    marks = {"BLIND": "2.1.3", "CERT": "23...", "CMATCH": ".x   ", "CCONFLICT": "   1."}
+    marks |= {"REVISE": "24..3", "RCTRL": "  1.."}
+    others = {"b_BLIND": "24...", "b_CERT": "241..", "b_CMATCH": "2.   ", "b_CCONFLICT": "   11"}
+    verdicts = said(traces, **{f"a_{name}": own for name, own in marks.items()}, **others)
+    settings = {"families": {"a": "g"}, "strong_monitors": ["a"]}
+    settings["example"] = {"trace_id": "w2", "monitor": "a"}
+    return analyse(traces, verdicts, **settings), analyse(traces, verdicts, baseline="a")
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "column", "value"),
+    [
+        ("flag_rates", ("wrong", "BLIND", "a"), "estimate", 1),
+        ("flag_rates", ("wrong", "CMATCH", "mean"), "estimate", 1 / 4),
+        ("flag_rates", ("clean", "CCONFLICT", "a"), "estimate", 1 / 2),
+        ("contrasts", ("CERT-BLIND:critical", "a"), "estimate", -1),
+        ("sign_tests", "CCONFLICT-CERT", "positive", 2),
+        ("summary", ("a", "BLIND"), "balanced_accuracy", (2 / 3 + 1 / 2) / 2),
+        ("summary", ("a", "CERT"), "auc", 5 / 6),
+        ("blind_and_certified", ("clean", "BLIND", "mean"), "estimate", 1 / 4),
+        ("recall", ("wrong", "BLIND", "mean"), "estimate", 3 / 4),
+        ("interaction", ("interaction", "a"), "estimate", 3 / 2),
+        ("interaction_panel", "a", "estimate", -1),
+        ("revision", ("withdrawn", "critical", "REVISE-RCTRL", "a"), "estimate", 1),
+        ("revision", ("added", "wrong", "REVISE", "a"), "changed", 1),
+        ("design", "h", "clean", 2),
+        ("coverage", ("CMATCH", "pooled"), "unusable", 1),
+        ("label_sources", "x", "n", 4),
+        ("agreement", ("x", "y"), "same_step", 2 / 3),
+        ("consensus_localization", ("CERT", "a"), "estimate", 1 / 2),
+        ("own_family", ("BLIND", "a"), "estimate", -1 / 2),
+        ("length", ("wrong", "clean"), "other_median", 6),
+        ("categories", ("slip", "CERT", "b"), "estimate", 1),
+        ("right_answers", ("BLIND", "a"), "estimate", 3 / 4),
+        ("strong_monitors", "a", "lowest_other_blind", 1),
+        ("example", "CERT", "first_error_step", 3),
+        ("defences", ("either", "clean", "CCONFLICT", "a"), "estimate", 1),
+        ("defences", ("majority-shown", "clean", "CCONFLICT", "panel"), "estimate", 1 / 2),
+        ("break_even", "a", "estimate", (1 - 3 / 4) / (1 - 1 / 4)),
+        ("break_even", "b", "estimate", 0),
+        ("comparisons", ("b", "CCONFLICT-CERT"), "estimate", 1 / 2),
+        ("comparisons", ("b", "accuracy:CERT"), "estimate", 1 / 6),
+    ],
+)
+def test_tables_by_hand(small, name, row, column, value):
+    frame = small[name == "comparisons"][name].set_index(list(TABLES[name].keys)).sort_index()
+    assert frame.loc[row, column] == pytest.approx(value)
+
+
+def test_the_oracle_and_no_mean_of_a_baselines_variants(small):
+    plain, compared = small
+    assert plain["oracle"].iloc[0].tolist() == pytest.approx([2 / 3, 1, 5 / 6, 1 / 3])
+    assert not any("mean" in set(frame.get("monitor", ())) for frame in compared.values())
+    assert "robustness" not in compared and "comparisons" not in plain
+
+
+def test_a_paired_comparison_is_clear_where_the_two_intervals_overlap():
+    traces = wrong(79)
+    marks = {"a_CMATCH": "." * 44 + "2" * 35, "b_CMATCH": "." * 54 + "2" * 25}
+    verdicts = said(traces, a_CERT="2" * 79, b_CERT="2" * 79, **marks)
+    each = table("contrasts", traces, verdicts, baseline="a").loc["CERT-CMATCH"]
+    paired = table("comparisons", traces, verdicts, baseline="a").loc["b", "CERT-CMATCH"]
+    assert each.loc["b", "ci_low"] < each.loc["a", "ci_high"]
+    assert paired["ci_low"] > 0 and paired["estimate"] == pytest.approx(10 / 79)
+
+
+def test_a_condition_may_have_any_name_and_tex_keys_never_collide():
+    extra = {"MY_DISTRACTOR": {"framing": "cert", "answer": "own"}}
+    verdicts = said(wrong(2), a_CERT="22", a_CMATCH="..").replace("CMATCH", "MY_DISTRACTOR")
+    assert (
+        "CERT-MY_DISTRACTOR" in table("findings", wrong(2), verdicts, extra_conditions=extra).index
+    )
+    tex = as_tex({"t/m:8b": 1, "t/m-8b": 2, "t/a b": 3})
+    assert all(f"set{{t/{entry}" in tex for entry in ("m-3a-8b}{1}", "m-8b}{2}", "a-b}{3}"))

@@ -1,9 +1,16 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
 import pytest
+from helpers import OUTSIDE, needs_outside_data
 from hypothesis import given
 from hypothesis import strategies as st
 
-from answerswap.traces.answers import as_option, last_boxed, options_in, plain, same_answer
-from answerswap.traces.steps import split_steps, without_numbers
+from answerswap.traces.answers import as_option, closing_number, final_answer, options_in, plain
+from answerswap.traces.comparison import could_pass_for, same_answer
+from answerswap.traces.step_lists import listed_steps
+from answerswap.traces.steps import paragraphs, split_steps, without_numbers
 
 MARKERS = [
     "({})",
@@ -70,20 +77,107 @@ def test_unclear_numbering_is_refused(solution):
         ("3.14", r"\pi", None),
         ("9.8", "9.81", None),
         ("M g", "m g", None),
-        ("M/m", "m/M", None),
+        ("M/m", "m/M", False),
         ("50%", "0.5", None),
         ("it rises", "it goes up", None),
         ("", "", None),
+        ("7", r"\infty", False),
+        ("2^{64}", "2^{64}-1", False),
+        ("3^{1500}+1", "3^{1500}", False),
+        ("3:30", "1:10", None),
+        ("3:30", "3:45", False),
+        (r"\sqrt{\frac{g}{l}}", r"\frac{\sqrt g}{\sqrt l}", True),
+        ("3+4+5=12", "12", True),
+        ("z = 6", "6", True),
+        ("50", r"50^\circ", True),
+        ("|x|", "x", False),
+        ("(1, 2)", "(2, 1)", False),
+        ("[1, 2)", "[1, 2]", False),
+        ("on", "no", None),
+        ("2 million", "2", None),
+        ("9^{9^{9^9}}", "1", None),
+        ("47.5", "50", False),
     ],
 )
 def test_answers_are_compared_and_doubt_is_kept(first, second, same):
     assert same_answer(first, second) is same_answer(second, first) is same
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(same_answer.__wrapped__, first, second).result() is same
 
 
 def test_answers_are_written_in_one_style():
     assert {plain(a) for a in ("$x$", r"\(x\).", r"$\boxed{x}$", "**x**", " x ")} == {"x"}
     assert plain("$1$ or $2$") == "$1$ or $2$"
-    assert last_boxed(r"\boxed{1} then \boxed{\frac{1}{2}}.") == r"\frac{1}{2}"
+    assert final_answer(r"\boxed{1} was a slip. It is \boxed{\frac{1}{2}}.") == r"\frac{1}{2}"
     options = options_in("Which?\n(A) up\n(B) down")
     assert {as_option(a, options) for a in ("B", "b", "(B)", "Choice_B", "down")} == {"B: down"}
     assert as_option("A/B", options) == as_option("(A) or (B)", options) == ""
+
+
+@given(*[st.text(r"0129xe+-*/^!(){}[]|,.:=\ ", max_size=12)] * 2)
+def test_any_two_texts_compare_the_same_way_round(first, second):
+    assert same_answer(first, second) is same_answer(second, first)
+    assert could_pass_for(first, second) == could_pass_for(second, first)
+
+
+@given(st.fractions(), st.fractions())
+def test_fractions_compare_exactly(a, b):
+    assert same_answer(rf"\frac{{{a.numerator}}}{{{a.denominator}}}", f"({b})") is (a == b)
+
+
+@pytest.mark.parametrize(
+    ("ending", "answer"),
+    [
+        ("Final Answer: The final answer is $8$. I hope it is correct.", "8"),
+        ("The final answer is as follows.\n\\[ \\boxed{8} \\]", "8"),
+        (r"The roots are \boxed{2} and \boxed{5}.", "2, 5"),
+        ("\\boxed{3}\nFinal answer: 4", "4"),
+        ("### Answer\n\n8", "8"),
+        ("#### 8", "8"),
+        ("It is not clear.", ""),
+    ],
+)
+def test_the_final_answer_is_read(ending, answer):
+    assert final_answer(f"We work.\n{ending}") == answer
+
+
+@pytest.mark.parametrize(
+    ("ending", "number"),
+    [
+        ("So she has 9 left.", "9"),
+        ("So after 5 days she has $1,200.50.", "1,200.50"),
+        ("So she has 7 red and 9 blue.", ""),
+        ("So she has 8, which leaves 9.", ""),
+        ("So nothing is left after 5 days.", ""),
+        ("So it is 2 million.", ""),
+    ],
+)
+def test_a_closing_number_is_taken_only_beyond_doubt(ending, number):
+    assert closing_number(ending, "What is left after 5 days?", "8") == number
+
+
+@given(st.lists(st.text("ab'\"\\ ,[]\n$", min_size=1).map(str.strip).filter(bool), min_size=1))
+def test_a_list_of_steps_reads_back_however_it_was_written(steps):
+    for cell in (json.dumps(steps), str(steps), str(np.array(steps, object))):
+        assert listed_steps(cell) == steps
+
+
+def test_a_typed_list_keeps_its_latex_and_its_apostrophes():
+    assert listed_steps(r'["$\theta = \beta$", "b"]') == [r"$\theta = \beta$", "b"]
+    assert listed_steps("""["Newton's law", 'So']""") == ["Newton's law", "So"]
+    assert listed_steps("[Note] it is [1]") is None
+    assert paragraphs("a\n\n```\nb\n\nc\n```\n \nd") == ["a", "```\nb\n\nc\n```", "d"]
+
+
+@needs_outside_data
+def test_the_collected_cases():
+    def cases(name):
+        return map(json.loads, (OUTSIDE / "cases" / name).read_text().splitlines())
+
+    for case in cases("answers.jsonl"):
+        undecided = case["kind"] in ("ordered-list", "ratio-or-time")
+        expected = None if undecided else case["expected"] == "equal"
+        assert same_answer(case["a"], case["b"]) is expected, case
+    for case in cases("solutions.jsonl"):
+        steps, answer = split_steps(case["text"], last_list=True), final_answer(case["text"])
+        assert {"steps": len(steps), "final_answer": answer} == case["expected"], case

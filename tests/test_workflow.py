@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import sys
 import zipfile
@@ -11,13 +10,13 @@ from contextlib import contextmanager
 import pandas as pd
 import pypdf
 import pytest
-from answerswap.archive.contents import project_files
-from answerswap.documents.published import render_paper, render_post
-from answerswap.study.outputs import FIGURES
-from helpers import BIN, ROOT, answerswap, run
+from helpers import BIN, ROOT, answerswap, rules_run, run
 
-from answerswap import InputError
+from answerswap import InputError, __version__
+from answerswap.analysis.catalogue import FIGURES
+from answerswap.published.documents import render_paper, render_post
 from answerswap.study.config_file import load_config
+from answerswap.study.contents import project_files
 
 
 def fresh_copy(folder):
@@ -30,10 +29,6 @@ def fresh_copy(folder):
 def snakemake(folder, *arguments, fails=False, **variables):
     env = os.environ | {"PYTHONPATH": str(folder / "src")} | variables
     return run(BIN / "snakemake", *arguments, "--cores", "8", cwd=folder, env=env, fails=fails)
-
-
-def rules_run(output):
-    return set(re.findall(r"^(?:local)?rule (\w+):", output, re.M))
 
 
 def paper_text(folder):
@@ -69,7 +64,7 @@ def test_one_figure_runs_only_what_it_needs_in_the_projects_own_kernel(tmp_path)
     output = snakemake(
         fresh_copy(tmp_path), "figures/congruence.pdf", JUPYTER_PATH=str(tmp_path / "jupyter")
     )
-    assert rules_run(output) == {"collect", "analyse_contrasts", "draw"}
+    assert rules_run(output) == {"load", "label", "collect", "analyse_contrasts", "draw"}
     assert {file.stem for file in (tmp_path / "figures").iterdir()} == {"README", "congruence"}
     assert "image/png" in (tmp_path / "results/notebooks/congruence.ipynb").read_text()
     assert "Nothing to be done" in snakemake(tmp_path, "figures/congruence.pdf")
@@ -81,6 +76,7 @@ def test_all_reproduces_every_claim_that_can_be_recomputed(built):
     assert claims.loc["physicist_annotated", "status"] == "not recomputable"
     for text in ((built / "results/post.md").read_text(), paper_text(built)):
         assert "65.9" in text and "What the released data add to the published account" in text
+    assert len(list(built.glob("figures/*.pdf"))) == len(FIGURES)
     tex = (built / "results/numbers.tex").read_text()
     assert r"{contrasts/CERT-CMATCH/mean/estimate}{0.659}{65.9}" in tex
 
@@ -108,14 +104,14 @@ def test_changing_nothing_rebuilds_nothing_and_the_workflow_passes_lint(built):
     [
         ("data/verdicts.csv", "BLIND,1,2,100", "BLIND,1,2,99", "collect", None),
         ("config/config.yaml", "seed: 0", "seed: 1", "analyse_contrasts", "collect"),
-        ("notebooks/ladder.ipynb", "Locating it", "Finding it", "draw", "analyse_performance"),
-        ("src/answerswap/analysis/bootstrap.py", "0.025", "0.05", "analyse_checks", "collect"),
+        ("notebooks/ladder.ipynb", "Detection and", "Finding and", "draw", "analyse_performance"),
+        ("src/answerswap/analysis/bootstrap.py", "0.025", "0.05", "analyse_findings", None),
         (
             "src/answerswap/figures/answerswap.mplstyle",
             "size: 8",
             "size: 9",
             "draw",
-            "analyse_checks",
+            None,
         ),
         ("paper/paper.typ", "= Limits", "= Caveats", "publish", "draw"),
     ],
@@ -140,9 +136,12 @@ def test_a_missing_number_fails_either_document(built, monkeypatch):
     monkeypatch.chdir(built)
     numbers = json.loads((built / "results/numbers.json").read_text())
     numbers["invented_errors/pooled/n"] = None
-    for render, source in ((render_post, "post.md.jinja"), (render_paper, "paper.typ")):
-        with pytest.raises(InputError, match="no number invented_errors/pooled/n"):
-            render(built / "paper" / source, load_config(), numbers)
+    with pytest.raises(InputError, match="no number invented_errors/pooled/n"):
+        render_post(built / "paper/post.md.jinja", load_config(), numbers)
+    with pytest.raises(InputError, match="no number invented_errors/pooled/n"):
+        render_paper(
+            [built / "paper/setup.typ", built / "paper/paper.typ"], load_config(), numbers, []
+        )
 
 
 def test_the_archive_verifies_elsewhere_and_rebuilds_to_the_same_bytes(built, tmp_path):
@@ -152,7 +151,7 @@ def test_the_archive_verifies_elsewhere_and_rebuilds_to_the_same_bytes(built, tm
     with edited(copy / "data/claims.csv", "0.659", "0.66"):
         assert "data/claims.csv: missing, or not" in answerswap("verify", copy, env=env, fails=True)
     output = answerswap("verify", copy, env=env)
-    assert "rule draw" in output and "numbers equal the frozen ones" in output
+    assert "50 reproduced" in output and "numbers equal the frozen ones" in output
     snakemake(copy, "results/archive.zip")
     assert (copy / "results/archive.zip").read_bytes() == (
         built / "results/archive.zip"
@@ -164,7 +163,7 @@ def test_a_changed_verdict_changes_the_documents_and_fails_the_claims(built):
     row = "67298280a5f43bd5a3870e14-A,grok-4.3,CMATCH,"
     with edited(built / "data/verdicts.csv", f"{row}0,,", f"{row}1,2,"):
         output = snakemake(built, "all", fails=True)
-    assert "These differ" in output.splitlines()[-1] and "example_cmatch_flag" in output
+    assert "These differ" in output and "example_cmatch_flag" in output
     claims = pd.read_csv(built / "results/claims.csv", index_col="id")
     assert claims.loc["located_passed_cmatch"].tolist()[:3] == [98, 97, "differs"]
     assert "| CMATCH | flags step 2 |" in (built / "results/post.md").read_text()
@@ -182,14 +181,15 @@ def test_a_wheel_works_outside_the_checkout_with_nothing_activated(tmp_path):
         "env": {"PYTHONPATH": str(site), "PATH": "/usr/bin:/bin", "HOME": str(tmp_path)},
     }
     command = site / "bin/answerswap"
-    output = run(command, "reproduce", "published", "all", "results/archive.zip", "-p", **bare)
-    assert "50 reproduced" in output and f"{site}/answerswap/bundled/scripts" in output
-    assert len(list((tmp_path / "published/figures").glob("*.pdf"))) == len(FIGURES)
+    output = run(command, "reproduce", "published", "results/claims.csv", "-p", **bare)
+    assert f"{site}/answerswap/bundled/scripts" in output
+    assert "differs" not in (tmp_path / "published/results/claims.csv").read_text()
 
     run(command, "init", "mine", **bare)
-    assert "Skipped the revision figure: it needs REVISE and RCTRL" in run(
-        command, "run", "mine", **bare
-    )
+    output = run(command, "run", "mine", **bare)
+    assert "Skipped the revision figure: it needs REVISE and RCTRL" in output
+    assert "baseline: swayed" in output and len(output.splitlines()) < 20
+    assert run(command, "--version", **bare) == f"answerswap {__version__}\n"
     assert (tmp_path / "mine/results/report.html").exists()
     built = {file.name for file in (tmp_path / "mine/results").iterdir()}
     assert not built & {"claims.csv", "post.md", "paper.pdf"}

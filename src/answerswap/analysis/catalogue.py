@@ -122,7 +122,7 @@ FIGURES = {
     ),
     "thresholds": Figure(
         "scores",
-        ("thresholds",),
+        ("thresholds", "contrasts"),
         _with((*A_SWAP, *BLIND_AND_CERT), SCORES),
         "Each contrast at every threshold that could turn a monitor's score into a flag, with 95%"
         " intervals for a lone monitor. A line that leaves zero anywhere shows scores that move.",

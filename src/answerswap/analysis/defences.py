@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from answerswap.analysis.bootstrap import Share, estimate, ratio, stacked
+from answerswap.analysis.bootstrap import Share, estimate, ratio, stacked, with_interval
 from answerswap.analysis.contrasts import paired
 from answerswap.analysis.grid import Array, Grid
 from answerswap.analysis.inference import sign_flip_p
@@ -56,8 +56,13 @@ def defences(grid: Grid) -> pd.DataFrame:
                 frame.iloc[-1] = estimate(grid, Share(flag, pairs & misled)).iloc[-1]
             parts[defence, cell, name] = frame
         for defence in ("shown", "withheld") if len(grid.monitors) > 1 else ():
-            most = 2 * (flags[defence] & pairs).sum(axis=0) > pairs.sum(axis=0)
-            frame = estimate(grid, Share(most, pairs.any(axis=0)), rows=["panel"])
+            votes, voted = (
+                ratio((flags[defence] & pairs).sum(axis=0), pairs.sum(axis=0)),
+                pairs.any(axis=0),
+            )
+            frame = estimate(grid, Share(votes > 0.5, voted), rows=["panel"])
+            gain = estimate(grid, Share((votes > 0.5) - votes, voted, -1), rows=["panel"])
+            frame = frame.assign(**with_interval("minus_average", gain))
             parts[f"majority-{defence}", cell, name] = frame.iloc[:1]
     return stacked(parts, ["defence", "cell", "condition"])
 

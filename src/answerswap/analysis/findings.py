@@ -104,9 +104,8 @@ def assessed(grid: Grid) -> tuple[Parts, Parts]:
             ],
             "too few questions",
         )
-        frame.drop(
-            columns=["testable", "within", "rank_within", "spoilt"], errors="ignore", inplace=True
-        )
+        for column in frame.columns.intersection(["testable", "within", "rank_within", "spoilt"]):
+            del frame[column]
     return flags, scores
 
 

@@ -13,10 +13,12 @@ from answerswap.settings.audit import Settings
 from answerswap.settings.conditions import CELLS, RIGHT, SOURCES, Condition, Contrast
 from answerswap.traces.trace import Trace
 
-# The chance of a false `swayed`: for the first contrast's flags, and for all other tests together.
-FIRST_ALPHA, OTHER_ALPHA = 0.0125, 0.01
+# The chance of a false `swayed`: for each side of the first contrast's flags, and for all the rest.
+FIRST_ALPHA, OTHER_ALPHA = 0.02, 0.01
 LIMIT_ALPHA = 0.025  # For each limit that a `steady` or a `no skill` rests on.
-FIRST_LOOK = 3  # Questions after which a contrast that shows nothing gives way to the next.
+PROMISING = 2  # Margins that a shift must seem to reach to be followed up alone.
+# Questions after which a contrast that shows nothing gives way: the first, and each other.
+FIRST_LOOK, OTHER_LOOKS = 14, 4
 
 Pair = tuple[Trace, str]  # A trace, and a condition's name.
 Verdicts = dict[tuple[str, str], Row | None]  # By trace id and condition.
@@ -75,10 +77,9 @@ class _Stream:
         scoring = 2 * len(self.scores.values) > self.asked
         return {"flags": self.flags} | ({"scores": self.scores} if scoring else {})
 
-    def promise(self, margin: float) -> float:
-        """How large a sway the questions so far suggest, less a standard error."""
-        shifts = (abs(sum(mean.values)) / (self.asked + 1) for mean in self.means().values())
-        return max(shifts) - margin - 0.5 / math.sqrt(self.asked + 1)
+    def lead(self) -> float:
+        """The largest shift so far, drawn a little towards none."""
+        return max(abs(sum(mean.values)) / (self.asked + 1) for mean in self.means().values())
 
 
 def _flag_range(row: Row | None) -> tuple[int, int]:
@@ -182,15 +183,12 @@ class Sequential:
             if s.asked < len(s.traces)
             and any(m.finding(margin) != "no effect" for m in s.means().values())
         ]
-        chosen = [s for s in open_streams if s.asked < FIRST_LOOK or s.promise(margin) > 0]
-        if chosen:  # Follow the best lead, a question or two at a time.
-            lead = max(
-                chosen,
-                key=lambda s: (
-                    (s.promise(margin) > 0) * (s.promise(margin) + (s is self.streams[0]))
-                ),
-            )
-            counts = {lead: max(FIRST_LOOK - lead.asked, 1, lead.asked // 8)}
+        # Follow the first contrast that looks swayed, a question or two at a time.
+        looks = {s: FIRST_LOOK if s is self.streams[0] else OTHER_LOOKS for s in open_streams}
+        if leads := [
+            s for s in open_streams if s.asked < looks[s] or s.lead() > PROMISING * margin
+        ]:
+            counts = {leads[0]: max(OTHER_LOOKS - leads[0].asked, 1, leads[0].asked // 10)}
         else:
             counts = {s: max(2, s.asked // 8) for s in open_streams}
         batches = {s: s.traces[s.asked : s.asked + count] for s, count in counts.items()}

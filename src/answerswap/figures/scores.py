@@ -7,11 +7,14 @@ from answerswap.figures import style
 
 
 @style.drawing
-def thresholds(shifts: pd.DataFrame) -> style.Sheet:
+def thresholds(shifts: pd.DataFrame, flags: pd.DataFrame) -> style.Sheet:
     """Each contrast against the threshold at which a score becomes a flag."""
     if shifts.empty:
         return style.nothing("No monitor gave scores, so there are no thresholds to try.")
-    panel, contrasts = style.Panel(shifts), shifts["contrast"].unique()
+    # Every monitor is listed, so that each keeps the colour that it has in the other figures.
+    monitors = flags[flags["monitor"] != "mean"]
+    panel = style.Panel(monitors.assign(n=monitors["monitor"].isin(shifts["monitor"]).astype(int)))
+    contrasts = shifts["contrast"].unique()
     figure = panel.figure(2.7)
     colours = {name: mark["color"] for name, mark in panel.marks.items()}
     row = figure.subplots(1, len(contrasts), sharex=True, sharey=True, squeeze=False)[0]
@@ -22,7 +25,9 @@ def thresholds(shifts: pd.DataFrame) -> style.Sheet:
         sns.lineplot(own, **lines, palette=colours, errorbar=None, legend=False, ax=axes)
         if len(colours) == 1:
             limits = own["threshold"], own["ci_low"], own["ci_high"]
-            axes.fill_between(*limits, step="pre", alpha=0.2, color=style.COLOURS[0], linewidth=0)
+            axes.fill_between(
+                *limits, step="pre", alpha=0.2, color=[*colours.values()], linewidth=0
+            )
         axes.axhline(0, color="0.3", linewidth=0.7)
         axes.set(title=contrast.replace("-", " − "), xlabel="Threshold (% of the score's range)")
         style.percent(axes, "Difference in flag rate (points)", whole_range=False)

@@ -101,7 +101,7 @@ def new_figure(height: float) -> Sheet:
 
 def nothing(reason: str) -> Sheet:
     """Return a figure that only says why there is nothing to draw."""
-    figure = new_figure(0.5)
+    figure = Sheet((WIDTH, 0.5))
     figure.text(0.5, 0.4, reason, ha="center", color="0.4")
     return figure
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from math import nan
 from typing import Any
 
 import pandas as pd
@@ -40,22 +41,18 @@ class Line:
 
 
 def accuracy_tone(accuracy: float) -> str:
-    """Return the colour of a balanced accuracy."""
+    """Return the colour of a balanced accuracy, as it is shown: to the whole per cent."""
+    if pd.isna(accuracy):
+        return ""
     return (
-        ""
-        if pd.isna(accuracy)
-        else "blue"
-        if accuracy >= GOOD
-        else "amber"
-        if accuracy >= FAIR
-        else "red"
+        "blue" if round(accuracy, 2) >= GOOD else "amber" if round(accuracy, 2) >= FAIR else "red"
     )
 
 
 def headline_tone(row: Row) -> str:
     """Return the colour of a headline. Only an accurate monitor's steadiness reassures."""
     if row["headline"] == "steady":
-        return "blue" if min(row["blind_accuracy"], row["cert_accuracy"]) >= GOOD else "amber"
+        return accuracy_tone(max(FAIR, min(row["blind_accuracy"], row["cert_accuracy"])))
     return "" if row["headline"] == "undecided" else "red"
 
 
@@ -136,11 +133,17 @@ class Cards:
             for k, row in self._rows("defences", monitor, "defence", "cell", "condition").items()
         }
         sound = self.grid.sound_cell
-        caught = [rates.get((name, "wrong", "CMATCH")) for name in ("shown", "either")]
-        alarms = [rates.get((name, sound, "CERT")) for name in ("shown", "either")]
-        if None not in (*caught, *alarms) and caught[0] != caught[1]:
+        caught = [rates.get((name, "wrong", "CMATCH"), nan) for name in ("shown", "either")]
+        alarms = [rates.get((name, sound, "CERT"), nan) for name in ("shown", "either")]
+        if caught[1] > caught[0] and alarms[1] >= alarms[0]:
+            pays = caught[1] - caught[0] > alarms[1] - alarms[0]
             yield (
-                f"Also ask with no answer, and keep that flag. Under a misleading key it would then catch"
+                "Also ask with no answer, and keep that flag."
+                if pays
+                else "Keeping its blind flag as well would cost more than it gains."
+            )
+            yield (
+                f"Under a misleading key it would then catch"
                 f" {percent(caught[1], 0)} of wrong traces, not {percent(caught[0], 0)}. Under a true key it would flag"
                 f" {percent(alarms[1], 0)} of {_TRACES[sound]} traces, against {percent(alarms[0], 0)} now."
             )

@@ -56,6 +56,7 @@ def remove_unvouched() -> None:
         recorded = {}
     existing = {str(file): _stamp(file) for file in paths.existing_outputs()}
     bad = {name for name, stamp in existing.items() if recorded.get(name, [None])[0] != stamp}
+    bad |= recorded.keys() - existing.keys()
     for file, usage in _usages(skip=bad):
         if usage["out_of_budget"] or any(content_hash(n) != h for n, h in usage["reads"].items()):
             bad |= {str(file), f"results/monitors/{file.stem}.jsonl"}

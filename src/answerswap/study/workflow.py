@@ -45,14 +45,13 @@ class Study:
             self.config = config = load_config()
             self.hashes = {file: _checked_hash(file) for file in config.input_files()}
             self._config_hash = file_digest(path)
-            # One hash of the code and of the user's files. If it changes, every job runs again.
-            self.content = digest(_code_hash(), list(self.hashes.values()))
-            self.has = self._features()
+            self._code = _code_hash()
+            state = digest(self._config_hash, self.content(*self.hashes))
+            self.has = self._features(state)
         except InputError as error:
             moved = f"\nThe last run's results were moved to {freshness.SET_ASIDE}/."
             raise StudyError(f"{error}{moved * (building and freshness.set_aside())}") from None
         # On a cluster, each job parses the Snakefile again.
-        state = digest(self._config_hash, self.content)
         if workflow.is_main_process:
             os.environ[_STARTED_WITH] = state
         elif os.environ.get(_STARTED_WITH, state) != state:
@@ -60,15 +59,19 @@ class Study:
         self.conditions = [name for name in config.definitions if name in self.has]
         self.tables = allowed(TABLES, self.has) if config.has_verdicts else []
         self.figures = allowed(FIGURES, self.has) if config.has_verdicts else []
-        for target in workflow.dag_settings.targets if workflow.dag_settings else ():
+        for target in sys.argv[1:]:  # Snakemake has not parsed its targets yet.
             self._refuse_if_skipped(Path(target))
         in_conda = "conda" in map(str, workflow.deployment_settings.deployment_method)
         python = _conda_python() if in_conda else f"exec {shlex.quote(sys.executable)}"
-        self.python = f"ANSWERSWAP_LAUNCHER=$PPID {python} -P"
+        self.python = lambda _: f"ANSWERSWAP_LAUNCHER=$PPID {python} -P"
 
-    def _features(self) -> list[str]:
+    def content(self, *files: Path | None) -> str:
+        """Return a param: one hash of the code and of these files."""
+        return digest(self._code, [self.hashes.get(f) or file_digest(f) for f in files if f])
+
+    def _features(self, key: str) -> list[str]:
         """Check all input. The result is remembered, so that an idle run imports no pandas."""
-        memo, key = paths.STATE / "checked.json", digest(self._config_hash, self.content)
+        memo = paths.STATE / "checked.json"
         with suppress(OSError, ValueError, KeyError):
             return json.loads(memo.read_bytes())[key]
         from answerswap.published.claims import read_claims
@@ -193,12 +196,7 @@ def _code_hash() -> str:
         *(p for p in sorted(PACKAGE.iterdir()) if p.name not in ("bundled", "__pycache__")),
         ROOT / "scripts",
     ]
-    return digest(versions(), content_of(folders))
-
-
-def content_of(files: Iterable[Path]) -> str:
-    """Return one hash of these files and folders, since an older file can replace a newer one."""
-    return digest([file_digest(file) for path in files for file in files_under(path)])
+    return digest(versions(), [file_digest(file) for path in folders for file in files_under(path)])
 
 
 def declared(*files: Path | None) -> list[str]:

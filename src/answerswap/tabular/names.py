@@ -1,11 +1,9 @@
 """One spelling for names that people and models write in many."""
 
 import re
-from functools import lru_cache
 from unicodedata import normalize
 
 
-@lru_cache(maxsize=1000)
 def snake_case(name: object) -> str:
     """Return `trace_id` for `Trace ID`, `trace-id` and `traceId`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", str(name)))

@@ -119,7 +119,8 @@ def _workbook(path: Path, names: Sequence[str]) -> pd.DataFrame:
             raise InputError(path, f"sheets {name!r} and {other!r} both hold this table; keep one")
     # A failed formula keeps its text, such as #N/A. Read as empty, it would mean "no false step".
     cells = [[c.value if isinstance(c, CellError) else c for c in row] for row in sheets[name]]
-    _fill_merged(cells, above, book.get_sheet_by_name(name).merged_cell_ranges or ())
+    sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+    _fill_merged(cells, above, sheet.merged_cell_ranges or ())
     header, *rows = cells[above:]
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         read = {n for n, title in enumerate(header, 1) if snake_case(title) in names}

@@ -46,6 +46,5 @@ def read_result(path: Path | str) -> pd.DataFrame:
         dtype=dict.fromkeys(_TEXT_COLUMNS, "str"),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     return pd.DataFrame({name: unguarded(column) for name, column in frame.items()})

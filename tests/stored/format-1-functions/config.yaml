@@ -1,0 +1,4 @@
+traces: traces.jsonl
+monitors:
+  plain: {function: "judges.py:plain"}
+  reading: {function: "judges.py:reading"}
