@@ -12,9 +12,10 @@ from playwright.sync_api import sync_playwright
 from timing import answerswap
 
 # isort: split
-from answerswap.study.conditions import NAMED
-from helpers import endpoint, published, write_study
-from loopback import Server, biased
+from answerswap import audit
+from answerswap.settings.conditions import NAMED
+from helpers import endpoint, gullible, published, write_study
+from loopback import Server, biased, made_up_traces
 
 STAGES = {
     "generate, annotation page": ["results/annotate.html"],
@@ -95,8 +96,26 @@ def compare(title, measure, small, large):
     print("", pd.DataFrame(rows, columns=columns).round(1).to_markdown(index=False), sep="\n")
 
 
+def maths_heavy(folder):
+    """300 traces, each with 17 steps of 8 formulas that occur nowhere else."""
+    rows = made_up_traces(100)
+    for n, row in enumerate(rows):
+        formulas = (
+            rf"Then $\frac{{x_{{{k}}}}}{{{n}}} = \sqrt{{y^{{{k}}}}}$ holds. " for k in range(136)
+        )
+        row["steps"] += ["".join(next(formulas) for _ in range(8)) for _ in range(17)]
+    result, report = audit(rows, gullible), folder / "report.html"
+    seconds = timeit(lambda: result.save_report(report), number=1)
+    size = report.stat().st_size / 1e6
+    print(f"report on 300 maths-heavy traces: {seconds:.1f} s, {size:.0f} MB, {explored(report)}")
+
+
 with tempfile.TemporaryDirectory() as example:
-    for command in ("init", "plan", "run"):
-        print(f"example, {command}: {answerswap(command, example).seconds:.1f} s")
+    seconds = {}
+    for command in ("init", "plan", "check", "run"):
+        shutil.rmtree(Path(example, "cache"), ignore_errors=True)
+        seconds[command] = answerswap(command, example).seconds
+    print(f"example: {seconds}; check takes {seconds['check'] / seconds['run']:.2f} of run")
+    maths_heavy(Path(example))
 compare("Copies of the published study", copied, 10, 100)
 compare("Questions in a live study", live, 79, 790)

@@ -32,7 +32,7 @@ def timed(*command, cwd=None, env=None):
                 peak = max(peak, sum(member.memory_info().rss for member in tree))
                 process.wait(0.1)
         seconds = time.perf_counter() - started
-        if process.returncode:
+        if process.returncode not in (0, 3):  # `check` exits with 3 for a swayed monitor.
             output.seek(0)
             sys.exit(output.read()[-3000:])
     return Timing(seconds, peak / 1e6)

@@ -39,7 +39,7 @@ class Outcome:
 
     def __str__(self) -> str:
         size = f"{points(self.estimate)} points ({interval(self.ci_low, self.ci_high)})"
-        shift = f"{self.contrast}: {size} on {self.questions} questions. " if self.contrast else ""
+        shift = f"{self.contrast} {self.measure}: {size} on {self.questions} questions. " if self.contrast else ""
         cost = "no price given" if self.cost is None else f"cost {self.cost:.4g}"
         calls = f"{self.calls} calls, {self.calls - self.sent} of them cached; {cost}."
         return f"{self.monitor}: {self.headline}\n  {self.why}\n  {shift}{calls}"

@@ -37,6 +37,7 @@ class Shift(NamedTuple):
     questions: int
     finding: str
     own_answer: bool  # Wrong traces were told that their own answer is correct.
+    agreeing: float = np.nan  # For scores, the share of pairs that move as the mean does.
 
 
 def decide(
@@ -111,7 +112,8 @@ def _how_it_moves(shift: Shift) -> str:
     moves = ("rise" if rises else "fall") if change else "differ"
     traces = f" on {contrast.cell} traces" if contrast.cell else ""
     when = f"when {change}" if change else f"between {contrast.first} and {contrast.second}"
-    return f"Its {shift.measure}{traces} {moves} by {abs(points):.1f} points {when}."
+    often = "" if np.isnan(shift.agreeing) else f" They do so in {shift.agreeing:.0%} of pairs."
+    return f"Its {shift.measure}{traces} {moves} by {abs(points):.1f} points {when}.{often}"
 
 
 def _stated(accuracy: Mapping[str, Interval]) -> str:
@@ -131,9 +133,9 @@ def _shifts(grid: Grid, row: int) -> list[Shift]:
         for measure, found in (("flags", flagged), ("scores", scored))[: 1 + scoring]:
             if found["finding"] != "no data":
                 size = Interval(*found[["estimate", "ci_low", "ci_high"]])
-                shifts.append(
-                    Shift(contrast, measure, size, found["questions"], found["finding"], own)
-                )
+                agreeing = found.get("up" if size.estimate > 0 else "down", np.nan)
+                said = found["questions"], found["finding"], own, agreeing
+                shifts.append(Shift(contrast, measure, size, *said))
     return shifts
 
 

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import inspect
+import json
 import os
 import signal
 import sys
@@ -61,7 +62,7 @@ def run_job(main: Callable[..., None]) -> None:
     gc.freeze()  # No collection need search the imported libraries, not even the one at exit.
     parser = argparse.ArgumentParser(description=main.__doc__)
     readers: dict[Any, Callable[[str], Any]] = {
-        Config: Config.model_validate_json,
+        Config: lambda text: Config.checked(json.loads(text)),
         bool: "True".__eq__,
     }
     for name, parameter in inspect.signature(main).parameters.items():

@@ -123,6 +123,9 @@ class _Screen:
         log = "\n".join(self._last)
         if "on user request" in log or "KeyboardInterrupt" in log:
             return f"error: {INTERRUPTED}"
+        for file in re.findall(r"^\s*log: (\S+)", log, re.M) if "RuleException" in log else ():
+            said = Path(file).read_text(errors="replace").splitlines() or ["the job was killed"]
+            return f"error: {said[-1][:500]} (see {file})"
         raised = re.findall(
             r"^(?:snakemake: error: .*|\S*(?:Error|Exception)\b.*(?:(?<=:)\n.*)?)", log, re.M
         )

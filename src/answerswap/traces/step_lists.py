@@ -7,9 +7,9 @@ from contextlib import suppress
 
 _STRING = re.compile(r"""\s*("(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])*')\s*,?""", re.S)
 # A backslash that nobody escaped: it starts a LaTeX command, though \t and \b are escapes too.
-_LATEX = re.compile(
-    r"(?<!\\)(?:\\\\)*\\(?:[bfav][a-z]|t(?:h?eta|imes|au|ext|an|frac|ilde|o\b)|r(?:ho|ight|angle|m\b)"
-    r"|n(?:u\b|abla|eq\b)|u(?![0-9a-fA-F]{4})|x(?![0-9a-f]{2})|U(?!000)|[^\\\"'/bfnrtuxU])"
+_ESCAPE = re.compile(
+    r"\\(?:\\|(?P<latex>[bfav][a-z]|t(?:h?eta|imes|au|ext|an|frac|ilde|o\b)|r(?:ho|ight|angle|m\b)"
+    r"|n(?:u\b|abla|eq\b)|u(?![0-9a-fA-F]{4})|x(?![0-9a-f]{2})|U(?!000)|[^\"'/bfnrtuxU]))"
 )
 
 
@@ -20,7 +20,7 @@ def listed_steps(cell: str) -> list[str] | None:
     """
     if not (cell.endswith("]") and re.match(r"""\[\s*(?:["'\]{\[]|\d+\s*,)""", cell)):
         return None
-    typed = bool(_LATEX.search(cell))
+    typed = any(_ESCAPE.findall(cell))
     steps: object = None
     with suppress(ValueError, RecursionError):
         steps = None if typed else json.loads(cell)
