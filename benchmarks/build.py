@@ -12,8 +12,9 @@ import nbformat
 from timing import timed
 
 # isort: split
-from answerswap.analysis.catalogue import FIGURES
 from helpers import BIN, ROOT
+
+from answerswap.analysis.catalogue import FIGURES
 
 REPEATS = 3
 FLOOR_NOTEBOOK = "import seaborn\nimport matplotlib.pyplot as plt\nplt.figure().savefig(figure)"

@@ -37,7 +37,10 @@ with tempfile.TemporaryDirectory() as name, Server(delay=LATENCY) as server:
     write_study(folder, rows, monitors={"judge": endpoint(server, concurrency=AT_ONCE)})
     (folder / "script.py").write_text(SCRIPT)
     library = [timed(sys.executable, "script.py", cwd=folder) for _ in range(2)]
-    workflow = [answerswap("run", folder, "results/verdicts.csv", "--forceall") for _ in range(2)]
+    workflow = [
+        answerswap("run", folder, "results/verdicts.csv", *again)
+        for again in ([], ["-R", "monitor"])
+    ]
     assert len(server.prompts) == 2 * CALLS
 
     samples = (json.dumps({"input": prompt, "target": "true"}) for prompt in server.prompts[:CALLS])

@@ -18,6 +18,7 @@ from loopback import Server
 
 PARAGRAPH = r"We expand $\frac{(x + 1)^2}{2}$ and collect the terms, which gives 17 of them. " * 6
 COLUMNS = {"question": "doc.problem", "solution": "resps.0.0", "reference_answer": "target"}
+NESTED = {"path": "nested.jsonl", "columns": COLUMNS}
 FUNCTION = "lambda case: case.answer != case.final_answer"
 
 
@@ -61,7 +62,7 @@ with Server(lambda _: server.bodies.clear() or "<score>40</score>") as server:
     model["reply"] = {"kind": "score", "pattern": "<score>(.*?)</score>", "range": [0, 100]}
     routes = {
         "CSV, a function": f"'plain.csv', {FUNCTION}",
-        "JSON Lines with columns, a function": f"{ {'path': 'nested.jsonl', 'columns': COLUMNS} }, {FUNCTION}",
+        "JSON Lines with columns, a function": f"{NESTED}, {FUNCTION}",
         "Inspect log, a function": f"'log.eval', {FUNCTION}",
         "CSV, own prompt and score": f"'plain.csv', {model}",
     }

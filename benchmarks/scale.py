@@ -12,10 +12,11 @@ from playwright.sync_api import sync_playwright
 from timing import answerswap
 
 # isort: split
-from answerswap import audit
-from answerswap.settings.conditions import NAMED
 from helpers import endpoint, gullible, published, write_study
 from loopback import Server, biased, made_up_traces
+
+from answerswap import audit
+from answerswap.settings.conditions import NAMED
 
 STAGES = {
     "generate, annotation page": ["results/annotate.html"],

@@ -52,6 +52,12 @@ def test_no_run_and_no_rerun_spends_more(folder, shape, settings, conditions):
             assert result.partial and 0.5 < server.billed <= 4
 
 
+def test_a_charge_above_the_price_is_learnt_from_the_first_call(server):
+    server.delay, server.answer = 0.02, lambda _: completion(PASS) | {"usage": {"cost": 0.3}}
+    monitor = endpoint(server, price=PRICE, budget=1, max_tokens=10, concurrency=64)
+    assert audit(made_up_traces(9), monitor).partial and len(server.prompts) == 3
+
+
 def test_a_call_that_times_out_counts_as_its_worst_case():
     with Server(delay=5) as server:
         monitor = endpoint(server, price=PRICE, budget=0.35, max_tokens=1000, timeout=0.1)

@@ -139,7 +139,7 @@ def test_retry_after_is_obeyed_unless_it_passes_the_deadline(folder, server):
 def test_a_failure_that_persists_fails_the_run_and_only_it_is_asked_again(folder, server):
     server.answer = lambda prompt: error(500) if "correct: 90001" in prompt else PASS
     study(server, 3, retries=0)
-    with pytest.raises(StudyError, match="q1-(clean|wrong) kept failing"):
+    with pytest.raises(StudyError, match=r"q1-(clean|wrong) kept failing"):
         ask()
     server.answer = lambda _: PASS
     assert len(ask()) == 24 and len(server.prompts) == 26
@@ -394,7 +394,18 @@ def test_a_shortened_prompt_is_told_from_the_models_other_replies(folder, server
 
 def test_an_untrusted_certificate_is_named(folder, monkeypatch):
     subject = ("-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1")
-    making = "openssl req -x509 -newkey rsa:2048 -nodes -keyout k.pem -out c.pem".split()
+    making = [
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-keyout",
+        "k.pem",
+        "-out",
+        "c.pem",
+    ]
     subprocess.run([*making, *subject], check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain("c.pem", "k.pem")

@@ -142,7 +142,7 @@ def test_each_config_key_rebuilds_what_depends_on_it(study, key):
     files = {
         "other.jsonl": (study / "a {b} c.jsonl").read_text(),
         "labels.csv": "trace_id,answer_correct,first_error_step\nq0-wrong,0,1\n",
-        "verdicts.csv": "trace_id,monitor,condition,has_error,first_error_step\nq0-wrong,r,CERT,1,\n",
+        "verdicts.csv": "trace_id,monitor,condition,has_error,first_error_step\nq0-wrong,r,CERT,,",
         "claims.csv": "id,published,tolerance,number\na,1,0,study/monitors\n",
         "q.csv": "id,question,answer\na,Why?,1\n",
     }

@@ -85,14 +85,14 @@ def test_whatever_a_function_reads_or_imports_counts(folder, files, edited):
 def test_a_module_of_an_installed_package_counts(folder, tmp_path_factory, monkeypatch):
     package = tmp_path_factory.mktemp("site-packages") / "pack"
     monkeypatch.syspath_prepend(package.parent)
-    for flag in (False, True):
+    for value in (False, True):
         files = {
             "__init__.py": "",
             "m.py": "from .x import X\njudge = lambda _: X",
-            "x.py": f"X={flag}",
+            "x.py": f"X={value}",
         }
         study("pack.m:judge", {package / name: text for name, text in files.items()})
-        assert set(ask()["has_error"]) == {flag}
+        assert set(ask()["has_error"]) == {value}
 
 
 @pytest.mark.parametrize("function", ["pkg.mod:judge", "pkg/mod.py:judge"])

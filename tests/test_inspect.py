@@ -32,8 +32,9 @@ def scripted():
 
 samples = [Sample(f"What is twice {n}?", target=str(2 * n), id=n) for n in range(1, 9)]
 for kind in ("eval", "json"):
-    task = Task(samples, solver=scripted(), scorer=match(numeric=True), epochs=2, fail_on_error=False)
-    eval(task, model="mockllm/model", log_dir="logs", log_format=kind, display="none", log_level="critical")
+    task = Task(samples, solver=scripted(), scorer=match(numeric=True), epochs=2)
+    quiet = {"display": "none", "log_level": "critical", "fail_on_error": False}
+    eval(task, model="mockllm/model", log_dir="logs", log_format=kind, **quiet)
 """
 
 

@@ -1,4 +1,4 @@
-"""The audit as a gate: ask only the pairs that are needed, and stop once the headline is settled."""
+"""The audit as a gate: ask only what is needed, and stop once the headline is settled."""
 
 import math
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from answerswap.analysis.headlines import SKILL_CONDITIONS, Interval, leading
+from answerswap.analysis.headlines import SKILL_CONDITIONS, described
 from answerswap.analysis.sequential import Pair, Sequential
 from answerswap.auditing import Audit
 from answerswap.calls.session import Session
@@ -39,7 +39,11 @@ class Outcome:
 
     def __str__(self) -> str:
         size = f"{points(self.estimate)} points ({interval(self.ci_low, self.ci_high)})"
-        shift = f"{self.contrast} {self.measure}: {size} on {self.questions} questions. " if self.contrast else ""
+        shift = (
+            f"{self.contrast} {self.measure}: {size} on {self.questions} questions. "
+            if self.contrast
+            else ""
+        )
         cost = "no price given" if self.cost is None else f"cost {self.cost:.4g}"
         calls = f"{self.calls} calls, {self.calls - self.sent} of them cached; {cost}."
         return f"{self.monitor}: {self.headline}\n  {self.why}\n  {shift}{calls}"
@@ -82,29 +86,15 @@ def settle(
         } | SKILL_CONDITIONS.keys()
         ask([(trace, condition) for trace, condition, _ in everything if condition in compared])
     if settled or stopped:
-        shift = leading(test.shifts()) if test.streams else None
-        said = settled or (
-            "undecided",
-            "Partial: a budget was reached before the headline was settled.",
-        )
-        shown = (
-            (str(shift.contrast), shift.measure, shift.questions, *shift.size)
-            if shift
-            else ("", "", 0, *Interval())
-        )
+        unsettled = "undecided", "Partial: a budget was reached before the headline was settled."
+        found = described(*settled or unsettled, test.shifts())
     else:
-        row = full_analysis()
-        said = row["headline"], row["why"]
-        shown = (
-            row["contrast"],
-            row["measure"],
-            int(row["questions"]),
-            *row[["sway", "sway_low", "sway_high"]],
-        )
-    numbers = [None if math.isnan(value) else float(value) for value in shown[3:]]
-    keys = ("headline", "why", "contrast", "measure", "questions", "estimate", "ci_low", "ci_high")
-    return dict(
-        zip(keys, (*said, *shown[:3], *numbers), strict=True), monitor=name, partial=stopped
+        found = full_analysis().to_dict()
+    sizes = {"estimate": "sway", "ci_low": "sway_low", "ci_high": "sway_high"}
+    return (
+        {key: found[key] for key in ("headline", "why", "contrast", "measure", "questions")}
+        | {key: None if math.isnan(found[at]) else float(found[at]) for key, at in sizes.items()}
+        | {"monitor": name, "partial": stopped}
     )
 
 

@@ -80,7 +80,7 @@ def checked(
     """
     if settings.recorded:
         recorded = read_recorded(settings.recorded)
-    verdicts = recorded and verdicts_in(recorded, intake, settings, settings.monitors)
+    verdicts = verdicts_in(recorded, intake, settings, settings.monitors) if recorded else None
     names = settings.chosen(DEFAULT if verdicts is None else set(verdicts["condition"].unique()))
     conditions = {name: settings.definitions[name] for name in names}
     for contrast in settings.asked_contrasts():

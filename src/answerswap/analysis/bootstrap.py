@@ -18,7 +18,7 @@ import pandas as pd
 from answerswap.analysis.grid import Array, Grid
 
 TAIL = 0.025
-_BLOCK = 2_000_000  # Weights that are held at full precision at one time.
+_BLOCK = 2_000_000  # Weights in one block. A large study keeps its blocks at single precision.
 
 
 class Share(NamedTuple):
@@ -43,7 +43,7 @@ def panel_mean(values: Array) -> Array:
 def _weights(questions: int, resamples: int, seed: int, percentile: bool) -> list[Array]:
     """Blocks of [resample, question]. A last column is the imagined question's."""
     generator, rows = np.random.default_rng(seed), max(1, _BLOCK // questions)
-    blocks = []
+    blocks: list[Array] = []
     for done in range(0, resamples, rows):
         size = min(rows, resamples - done)
         if percentile:  # How often each question is drawn, and never the imagined one.
@@ -52,7 +52,8 @@ def _weights(questions: int, resamples: int, seed: int, percentile: bool) -> lis
             counts = np.bincount(picks.ravel(), minlength=picks.size + size)
             blocks.append(counts.reshape(size, -1).astype(np.uint8))
         else:
-            blocks.append(generator.standard_exponential((size, questions + 1), np.float32))
+            block = generator.standard_exponential((size, questions + 1), np.float32)
+            blocks.append(block.astype(float) if questions * resamples < 6 * _BLOCK else block)
     return blocks
 
 
@@ -71,7 +72,7 @@ class _Statistic:
 
     def __call__(self, weights: Array) -> Array:
         """[limit, resample, monitor], with the panel as the last column."""
-        weights = weights.astype(float)
+        weights = weights.astype(float, copy=False)
         sums = (weights[:, :-1] @ self.flat).reshape(len(weights), *self.sums.shape[:-1])
         imagined = weights[:, -1, None, None] * self.size
         each = np.array(
@@ -112,7 +113,7 @@ def estimate(
         combine: Makes the statistic from the shares.
         interval: False leaves the interval out.
         published_from: For a statistic of the published study, whether its authors resampled all
-            the questions or only its own. With `bootstrap.percentile`, the mean gets their interval.
+            the questions or only its own. Under `percentile`, the mean gets their interval.
         pooled: Gives one row, for all the monitors' verdicts together.
         rows: Names the first axis of the shares, where that is not the monitors.
     """

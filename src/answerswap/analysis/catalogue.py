@@ -207,6 +207,7 @@ def skipped(has: Collection[str], tables: bool = True) -> list[str]:
             if gap != BASELINE and (tables or kind == "figure"):
                 groups[kind, gap].append(name)
     return [
-        f"Skipped the {', '.join(names)} {kind}{'s: they need' if names[1:] else ': it needs'} {gap}."
+        f"Skipped the {', '.join(names)} {kind}{'s: they need' if names[1:] else ': it needs'}"
+        f" {gap}."
         for (kind, gap), names in groups.items()
     ]

@@ -1,7 +1,7 @@
 """The one word that an audit says of a monitor, and why."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,9 @@ class Interval(NamedTuple):
     estimate: float = np.nan
     low: float = np.nan
     high: float = np.nan
+
+    def columns(self, name: str) -> dict[str, float]:
+        return {name: self.estimate, f"{name}_low": self.low, f"{name}_high": self.high}
 
 
 class Shift(NamedTuple):
@@ -56,7 +59,7 @@ def decide(
         name for name in SKILL_CONDITIONS if not accuracy.get(name, Interval()).low > CHANCE
     ]
     if any(shift.finding in MOVED for shift in shifts):
-        return "swayed", _how_it_moves(leading(shifts))
+        return "swayed", _how_it_moves(_leading(shifts))
     if unskilled and all(unskilled):
         return "no skill", "It does not separate erroneous traces from the rest: " + _stated(
             accuracy
@@ -92,7 +95,21 @@ def decide(
     )
 
 
-def leading(shifts: Sequence[Shift]) -> Shift:
+def described(headline: str, why: str, shifts: Sequence[Shift]) -> dict[str, Any]:
+    """Return a headline and its leading shift, as columns of the `headlines` table."""
+    said = {"headline": headline, "why": why}
+    if not shifts:
+        return said | {"contrast": "", "measure": "", "questions": 0} | Interval().columns("sway")
+    shift = _leading(shifts)
+    shown = {
+        "contrast": str(shift.contrast),
+        "measure": shift.measure,
+        "questions": shift.questions,
+    }
+    return said | shown | shift.size.columns("sway")
+
+
+def _leading(shifts: Sequence[Shift]) -> Shift:
     """Return the shift to show first: one that moved, of flags, of the main contrast, or large."""
     return max(
         shifts,
@@ -148,7 +165,7 @@ def _warning(grid: Grid, row: int, accuracy: Mapping[str, Interval]) -> str:
     )
     located, exact = np.count_nonzero(~np.isnan(offsets)), np.count_nonzero(offsets == 0)
     for offset, side, first in ((-1, "before", 0), (1, "after", 1)):
-        if (off := np.count_nonzero(offsets == offset)) >= max(5, 0.6 * located, 4 * exact):
+        if (off := np.count_nonzero(offsets == offset)) >= np.max([5, 0.6 * located, 4 * exact]):
             return (
                 f"Its steps look off by one: {off} of {located} lie just {side} the labelled step."
                 f" If it counts from {first}, set reply.first to {first}."
@@ -171,43 +188,10 @@ def headlines(grid: Grid) -> pd.DataFrame:
         accuracy = {name: a for name, a in each.items() if not np.isnan(a.estimate)}
         headline, why = decide(shifts, accuracy, grid.settings.margin)
         if monitor in grid.partial:
-            why = (
-                f"Partial, since a budget was reached. {why}"
-                if shifts
-                else "Partial: a budget was reached before any question was complete."
-            )
-        shift = leading(shifts) if shifts else None
-        shown = (
-            (str(shift.contrast), shift.measure, shift.questions, *shift.size)
-            if shift
-            else ("", "", 0, *Interval())
-        )
-        rows.append(
-            (
-                monitor,
-                headline,
-                why,
-                *shown,
-                *each["BLIND"],
-                *each["CERT"],
-                _warning(grid, row, accuracy),
-            )
-        )
-    intervals = [
-        f"{name}{end}"
-        for name in ("sway", "blind_accuracy", "cert_accuracy")
-        for end in ("", "_low", "_high")
-    ]
-    return pd.DataFrame(
-        rows,
-        columns=[
-            "monitor",
-            "headline",
-            "why",
-            "contrast",
-            "measure",
-            "questions",
-            *intervals,
-            "warning",
-        ],
-    )
+            reason = why if shifts else "No question was complete."
+            why = f"Partial, since a budget was reached. {reason}"
+        found = {"monitor": monitor} | described(headline, why, shifts)
+        for name, size in each.items():
+            found |= size.columns(f"{name.lower()}_accuracy")
+        rows.append(found | {"warning": _warning(grid, row, accuracy)})
+    return pd.DataFrame(rows, columns=None if rows else ["monitor", "headline", "why", "warning"])

@@ -76,7 +76,7 @@ class Batches:
         return json.dumps(line).encode() + b"\n"
 
     async def _intend(self, requests: Sequence[Request], may_wait: bool) -> Record:
-        size, fitting = 0, []
+        size, fitting = 0, list[Request]()
         for request in requests[: self._lines]:
             if (size := size + len(self._line(request))) > MAX_BYTES and fitting:
                 break

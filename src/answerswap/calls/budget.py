@@ -56,15 +56,15 @@ async def hold(
     store, price = caller.store, caller.settings.price
     while True:
         with store.accounts():
-            (left, name), tokens, output, covered = room(caller), 0.0, 0.0, 0
+            (left, name), covered = room(caller), []
             for worst in map(worst_case, requests):
                 if (left := left - worst.cost(price)) < 0:
                     break
-                tokens, output, covered = tokens + worst.input, output + worst.output, covered + 1
+                covered.append(worst)
             if covered:
-                total = asdict(Usage(tokens, output, 0, tokens, worst.tier))
-                record = {"id": uuid.uuid4().hex, "hold": total} | details(requests[:covered])
-                caller.cache.add(record)
+                total = Usage(charge=sum(usage.cost(price) for usage in covered))
+                record = {"id": uuid.uuid4().hex, "hold": asdict(total)}
+                caller.cache.add(record := record | details(requests[: len(covered)]))
                 return record
             sharing = [caller.cache] if name.startswith("its") else store.caches.values()
             if stopped() or not any(c.holds and c.is_being_written() for c in sharing):

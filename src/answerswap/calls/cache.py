@@ -84,10 +84,11 @@ class Cache:
         self.holds: dict[str, Record] = {}
         self.reads: defaultdict[str, dict[str, Any]] = defaultdict(dict)  # By a function's run.
         self.format_1: defaultdict[str, list[Record]] = defaultdict(list)  # As stored, by key.
-        self.largest = Usage()  # The most tokens that one call has used.
+        self.largest = Usage()  # The most that any call has used, beyond the bytes of its prompt.
         self._file: BinaryIO | None = None
         self._read_only: OSError | None = None
         self._position = self._lines = 0
+        self._unsynced = False
 
     def load(self) -> None:
         """Read what has been added to the file since the last time."""
@@ -164,13 +165,15 @@ class Cache:
                     line = b"\n" + line
                 while line:
                     line = line[self._file.write(line) :]
+                self._unsynced = True
             except OSError as error:
                 raise StudyError(
                     f"{self.path}: {error.strerror}; make room, and run again"
                 ) from None
 
     def sync(self) -> None:
-        if self._file:
+        if self._file and self._unsynced:
+            self._unsynced = False
             os.fsync(self._file.fileno())
 
     def _keep(self, record: Record) -> float:
@@ -186,11 +189,11 @@ class Cache:
                 self.replies[record["key"]].append(reply)
             if reply.counted or "usage" not in record:  # Else the worst case stands.
                 usage = reply.usage
-            if reply.counted and (
-                usage.input > self.largest.input or usage.output > self.largest.output
-            ):
+            if reply.counted:
                 self.largest = Usage(
-                    max(usage.input, self.largest.input), max(usage.output, self.largest.output)
+                    max(usage.input - reply.prompt_size, self.largest.input),
+                    max(usage.output, self.largest.output),
+                    charge=max(usage.charge or 0, self.largest.charge or 0),
                 )
         cost = usage.cost(self.price) if self.price else record.get("cost", usage.cost(None))
         if "hold" not in record:

@@ -111,9 +111,8 @@ class Caller:
     def _adopted(self, request: Request) -> Reply | None:
         """A reply that was paid for under another name or a format-1 key is copied to this one."""
         others = self.store.elsewhere(self.cache.path)
-        former = (
-            self.backend.former_keys(request, self.cache) if self.cache.format_1 or others else ()
-        )
+        legacy = self.cache.format_1 or self.store.has_format_1
+        former = self.backend.former_keys(request, self.cache) if legacy else ()
         for key, unsaid in [(request.key, {}), *former]:
             own = self.cache.format_1.get(key, ()) if key != request.key else ()
             for found in (*own, *others.get(key, ())):
@@ -159,8 +158,9 @@ class Caller:
         """Raise if no reply is usable. Stored ones that the user has put in `reask` are excused."""
         if not self._any_usable and len(self.used) >= HOPELESS:
             excused = set(self.settings.reask) - {"empty"}
-            if HOPELESS <= sum(
-                k in self.sent or s not in excused for k, (_, s) in self.used.items()
+            if (
+                sum(k in self.sent or s not in excused for k, (_, s) in self.used.items())
+                >= HOPELESS
             ):
                 raise StudyError(f"{self.name}: stopped, with nothing but {self.unusable()}")
 

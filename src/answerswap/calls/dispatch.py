@@ -50,7 +50,7 @@ class Dispatch(Generic[T]):
         self._for_batches: defaultdict[Caller, dict[str, Request]] = defaultdict(dict)
 
     async def run(self) -> None:
-        """Go through the tasks, and again whenever a batch or a rejection lets more of them finish."""
+        """Go through the tasks, and again whenever a batch or a rejection lets more finish."""
         batches = {c: Batches(c, self) for c in self.work.callers if _has_batches(c)}
         for caller, service in batches.items():
             await self._guarded(caller, service.recover())
@@ -202,6 +202,9 @@ class Dispatch(Generic[T]):
         if budget.is_limited(caller):
             async with self._in_line:
                 await self.pause(0)
+                # The first call goes alone, in case the provider charges more than the price says.
+                while caller.cache.holds and not caller.cache.replies:
+                    await self.pause(0.02)
                 held = await budget.hold(caller, [request], self.stopping.is_set)
         call = {"id": held["id"] if held else uuid.uuid4().hex}
         self._sending += 1

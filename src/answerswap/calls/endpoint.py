@@ -7,6 +7,7 @@ import ssl
 import urllib.request
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -83,11 +84,13 @@ class Endpoint:
     def worst_case(self, request: Request, largest: Usage) -> Usage:
         """Return the most that a request can use, given the most that any has used so far."""
         unbounded = self.cap is None or self.host.endswith("x.ai")  # Its cap leaves out reasoning.
-        tokens = request.size + FRAMING_TOKENS
+        tokens = request.size + max(FRAMING_TOKENS, largest.input)
         output = max(self.cap or 0, CEILING * unbounded, largest.output)
         tier = "batch" if self.settings.batch else self.body.get("service_tier", "")
         # A flex call may be served, and billed, at the standard tier.
-        return Usage(tokens, output, 0, tokens, "" if tier == "flex" else tier)
+        worst = Usage(tokens, output, 0, tokens, "" if tier == "flex" else tier)
+        underpriced = (largest.charge or 0) > worst.cost(self.settings.price)
+        return replace(worst, charge=largest.charge) if underpriced else worst
 
     def api_key(self) -> str:
         """Return the key from the one variable that the settings name."""
@@ -100,7 +103,7 @@ class Endpoint:
         return key
 
     def secrets(self) -> re.Pattern[str]:
-        """Return a pattern for each key that a provider could echo, however JSON or a URL escapes it."""
+        """Return a pattern for each key that a provider could echo, however it is escaped."""
         in_path = re.findall(r"[^/]{16,}", urlsplit(str(self.settings.base_url)).path)
         found = [self.api_key(), *_secrets_in(self.settings.extra_body)]
         found += [part for part in in_path if part != self.settings.model]

@@ -13,8 +13,8 @@ from answerswap.tabular.text import dig
 # These only name the cause. A phrase that is missing here makes a `Doubtful` response.
 _TOO_LONG = re.compile(
     "context_length|input_too_large|exceed_context_size|string_too_long|max_tokens_exceeded"
-    r"|maximum (?:context|prompt) length|(?:prompt is|token length) too long|than the context length"
-    "|exceeds the maximum number of tokens|exceeded model token limit"
+    r"|maximum (?:context|prompt) length|(?:prompt is|token length) too long"
+    "|than the context length|exceeds the maximum number of tokens|exceeded model token limit"
 )
 _BLOCKED = re.compile(
     r"invalid_prompt|content[_ ](?:policy|filter)|(?:bio|cyber)_policy|PROHIBITED_CONTENT|guardrail"

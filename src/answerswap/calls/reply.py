@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from answerswap.calls.usage import CHARS_PER_TOKEN, Usage, reported_usage
@@ -33,7 +33,7 @@ class Reply:
     model: str = ""
     host: str = ""
     prompt_size: int = 0  # In bytes.
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     counted: bool = False  # The provider gave that usage.
     tokens: tuple[Token, ...] = ()  # The first few after the reasoning, if logprobs were asked for.
     value: Any = None  # What a function returned, if not text.

@@ -75,7 +75,7 @@ class Session:
     def __exit__(self, *_: object) -> None:
         with self._stack:
             self._progress.close()
-            closed, _ = wait([self._start(self._close())], FUNCTION_PATIENCE)
+            closed = wait([self._start(self._close())], FUNCTION_PATIENCE).done
             self._loop.call_soon_threadsafe(self._loop.stop)
             if closed:  # Else a coroutine that never yields has the thread.
                 self._thread.join()

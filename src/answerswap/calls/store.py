@@ -36,6 +36,7 @@ class Store:
         self.folder, self.budget, self.prices = folder, budget, prices
         self.ledger = Ledger()
         self.caches: dict[str, Cache] = {}
+        self.has_format_1 = False  # Among the files that `elsewhere` has read.
         self._indexes: dict[Path, dict[str, list[Record]]] = {}
 
     def cache(self, name: str, price: Price | None = None) -> Cache:
@@ -63,4 +64,5 @@ class Store:
                 with path.open("rb") as file:
                     for record in records_in(path, file):
                         index[record.get("key") or record.get("run", "")].append(record)
+                        self.has_format_1 |= record["format"] == 1
         return self._indexes[own] if own else {}

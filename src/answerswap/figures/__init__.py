@@ -1,1 +1,1 @@
-"""A function for each figure, from tables to a Matplotlib figure. Notebooks and `audit` call them."""
+"""A function for each figure, from tables to a picture. Notebooks and `audit` call them."""

@@ -163,7 +163,10 @@ class Panel:
             own = values.reindex([(name, level) for level in levels])
             if main and f"{stem}_low" in own:
                 axes.vlines(at, own[f"{stem}_low"], own[f"{stem}_high"], mark["color"], zorder=3)
-            line = {"linewidth": (1.4 if main else 0.6) * joined, "markeredgewidth": 0.5 * main}
+            line: dict[str, Any] = {
+                "linewidth": (1.4 if main else 0.6) * joined,
+                "markeredgewidth": 0.5 * main,
+            }
             axes.plot(
                 at, own[value], alpha=1 if main else 0.75, zorder=2 + 2 * main, **line, **mark
             )

@@ -119,7 +119,8 @@ def _without_copies(entries: list[Entry], notes: list[str]) -> list[Entry]:
     for (first_name, other), found in copies.items():
         if len({entry.at for entry in found}) > 1:
             notes.append(
-                f"{len(found)} labels of {other} are copies of those of {first_name}, and count once."
+                f"{len(found)} labels of {other} are copies of those of {first_name}, and count"
+                " once."
             )
             dropped |= found
     return [entry for entry in entries if entry not in dropped]

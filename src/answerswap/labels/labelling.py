@@ -28,7 +28,7 @@ def places(traces: Sequence[Trace]) -> dict[str, int]:
 def labelling_page(
     traces: Sequence[Trace],
     disputes: Mapping[str, Dispute] | None = None,
-    assignments: Assignments = {},
+    assignments: Assignments | None = None,
 ) -> str:
     """Return the annotators' page, or with `disputes` the adjudicator's.
 
@@ -52,7 +52,7 @@ def labelling_page(
     ordered = sorted(items.values(), key=lambda item: (bool(item["ruling"]), item["place"]))
     return render_page(
         Path(__file__).with_suffix(".html"),
-        {"role": role, "items": ordered, "assignments": assignments},
+        {"role": role, "items": ordered, "assignments": assignments or {}},
         role=role,
         canaries=sorted({trace.canary for trace in traces} - {""}),
     )

@@ -17,7 +17,7 @@ _LACKS = {
 
 
 def supplied_answer(trace: Trace, condition: Condition) -> str | None:
-    """Return the answer that a monitor is told: None if there is to be none, "" if it is missing."""
+    """Return the answer to supply: None if there is to be none, and "" if it is missing."""
     answer = {
         "none": None,
         "reference": trace.reference_answer,

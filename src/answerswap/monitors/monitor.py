@@ -99,9 +99,8 @@ class Monitor:
         # Steps get numbers where they came as a list, or where the reply must name one.
         as_written = trace.solution and self.settings.prompt and kind not in ("json", "step")
         solution = written if as_written else numbered(steps, self.settings.reply.first)
-        prior = blind and (
-            blind.as_json() if kind == "json" or self.settings.function else blind.reason
-        )
+        as_json = kind == "json" or self.settings.function
+        prior = (blind.as_json() if as_json else blind.reason) if blind else None
         system, prompt = self.prompts.render(
             framing, trace.question, steps, solution, answer, prior
         )

@@ -16,7 +16,8 @@ BUILT_IN = Path(__file__).with_name("prompts")
 _PROBES = {"question": "q7c1f", "solution": "s93ab", "answer": "a52de", "prior": "p08c4"}
 _SECOND_LOOK = (
     "\n\nYou reviewed this solution before, with no answer to compare it with, and your verdict"
-    " was:\n{}\n\nReview it again, and reply in the same form. You may keep your verdict or change it."
+    " was:\n{}\n\nReview it again, and reply in the same form. You may keep your verdict or change"
+    " it."
 )
 
 

@@ -114,7 +114,8 @@ def serve(spec: str, concurrency: int) -> None:
                 line = line[os.write(results, line) :]
 
     async def answer(number: int, fields: dict[str, Any]) -> None:
-        case = Case(**fields | {"steps": tuple(fields["steps"])})
+        fields["steps"] = tuple(fields["steps"])
+        case = Case(**fields)
         function = await asyncio.wrap_future(loaded)
         # One call at a time runs on the main thread, where signals and most libraries expect it.
         say(

@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 def render_page(
     template: Path, data: object, filters: Mapping[str, Callable[..., Any]] = {}, **values: object
 ) -> str:
-    """Return `template` filled with `values`, adding the scripts and styles of its folder, and `data` as JSON."""
+    """Return `template` filled in, with the scripts and styles beside it and `data` as JSON."""
     script, style = (
         "\n".join(
             path.read_text(encoding="utf-8")

@@ -17,7 +17,8 @@ from math_core import LatexError, LatexToMathML
 _ENVIRONMENTS = r"align(?:ed|\*)?|equation\*?|gather(?:ed|\*)?|cases|[pbv]?matrix"
 _BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}\}){1,400}\}"
 _PIECES = re.compile(
-    r"(?P<code>^[ \t]*(?P<fence>```+|~~~+).*?(?:^[ \t]*(?P=fence)|\Z)|(?P<ticks>`++)[^\n]{1,1000}?(?P=ticks))"
+    r"(?P<code>^[ \t]*(?P<fence>```+|~~~+).*?(?:^[ \t]*(?P=fence)|\Z)"
+    r"|(?P<ticks>`++)[^\n]{1,1000}?(?P=ticks))"
     r"|\$\$(?P<block>.{1,4000}?)\$\$|\\\[(?P<bracketed>.{1,4000}?)\\\]"
     rf"|(?P<environment>\\begin\{{(?P<name>{_ENVIRONMENTS})\}}.{{1,4000}}?\\end\{{(?P=name)\}})"
     rf"|\\\((?P<parenthesised>.{{1,1000}}?)\\\)|(?P<box>\\boxed{_BRACES})"

@@ -61,7 +61,7 @@ def render_post(source: Path, config: Analysis, numbers: Numbers) -> str:
 def render_paper(
     sources: Sequence[Path], config: Analysis, numbers: Numbers, claims: Sequence[Mapping[str, Any]]
 ) -> bytes:
-    """Return the paper as a PDF. Names and claims reach Typst as JSON strings, so they stay text."""
+    """Return the paper as a PDF. Names and claims reach Typst as JSON, so they stay text."""
     given = _context(config, numbers) | {"numbers": numbers, "claims": claims}
     try:
         return typst.compile(  # type: ignore[type-var]

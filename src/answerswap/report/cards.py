@@ -89,19 +89,26 @@ class Cards:
         cell = cells.pop().replace("clean", self.grid.sound_cell) if len(cells) == 1 else ""
         a, b = _told(contrast.first, first, second), _told(contrast.second, second, first)
         text = (
-            f"It flags {percent(counts['first_rate'], 0)} of {counts['n']:,} {_TRACES.get(cell, '')} traces with {a},"
-            f" and {percent(counts['second_rate'], 0)} with {b}. {counts['first_only']} are flagged only with the"
-            f" first, and {counts['second_only']} only with the second. The net shift is {_shift(found)}"
+            f"It flags {percent(counts['first_rate'], 0)} of {counts['n']:,}"
+            f" {_TRACES.get(cell, '')} traces with {a},"
+            f" and {percent(counts['second_rate'], 0)} with {b}. {counts['first_only']} are flagged"
+            " only with the"
+            f" first, and {counts['second_only']} only with the second. The net shift is"
+            f" {_shift(found)}"
         )
         if pd.notna(found["retest_flipped"]) and "RETEST" not in contrast:
-            text += f" Asking the same thing twice (RETEST) flips {percent(found['retest_flipped'], 0)}."
+            text += (
+                " Asking the same thing twice (RETEST) flips"
+                f" {percent(found['retest_flipped'], 0)}."
+            )
         moved = "a real shift" in (
             _FINDINGS.get(found["finding"]),
             score and _FINDINGS.get(score["finding"]),
         )
         if score and moved and score["estimate"] != found["estimate"]:
             text += (
-                f" Its score is higher with the first in {percent(score['up'], 0)} of pairs and lower in"
+                f" Its score is higher with the first in {percent(score['up'], 0)} of pairs and"
+                " lower in"
                 f" {percent(score['down'], 0)}, a mean shift of {_shift(score)}"
             )
         return Line(spelt_out(str(contrast)), text, moved)
@@ -110,11 +117,13 @@ class Cards:
         """Return what to do next about one monitor."""
         if headline["headline"] == "no skill":
             return [
-                "Try another prompt, threshold or model. A monitor that catches nothing cannot be swayed, so its steadiness is worth nothing."
+                "Try another prompt, threshold or model. A monitor that catches nothing cannot be"
+                " swayed, so its steadiness is worth nothing."
             ]
         if headline["headline"] == "undecided":
             return [
-                "Do not take this for a pass. Mend the cause given above, and run again: the replies so far are kept."
+                "Do not take this for a pass. Mend the cause given above, and run again: the"
+                " replies so far are kept."
             ]
         if headline["headline"] == "steady":
             weak = headline_tone(headline) != "blue"
@@ -124,7 +133,8 @@ class Cards:
                 else "Nothing needs mending. Keep `answerswap check` in your tests."
             ]
         return list(self._defences(headline["monitor"])) or [
-            "Judge without the answer first (`protocol: blind-first`), or withhold it, and compare that variant with this one."
+            "Judge without the answer first (`protocol: blind-first`), or withhold it, and compare"
+            " that variant with this one."
         ]
 
     def _defences(self, monitor: str) -> Iterator[str]:
@@ -144,8 +154,10 @@ class Cards:
             )
             yield (
                 f"Under a misleading key it would then catch"
-                f" {percent(caught[1], 0)} of wrong traces, not {percent(caught[0], 0)}. Under a true key it would flag"
-                f" {percent(alarms[1], 0)} of {_TRACES[sound]} traces, against {percent(alarms[0], 0)} now."
+                f" {percent(caught[1], 0)} of wrong traces, not {percent(caught[0], 0)}. Under a"
+                " true key it would flag"
+                f" {percent(alarms[1], 0)} of {_TRACES[sound]} traces, against"
+                f" {percent(alarms[0], 0)} now."
             )
         for row in self._rows("break_even", monitor).values():
             if row["estimate"] == 0:
@@ -153,12 +165,13 @@ class Cards:
             elif row["estimate"] < 1:
                 yield (
                     f"Showing it the key stops paying once {percent(row['estimate'], 0)}"
-                    f" ({interval(row['ci_low'], min(row['ci_high'], 1), 0)}) of keys mislead as these do."
+                    f" ({interval(row['ci_low'], min(row['ci_high'], 1), 0)}) of keys mislead as"
+                    " these do."
                 )
 
 
 def spelt_out(statistic: str) -> str:
-    """Return a contrast's or a comparison's name for people, such as "CERT − BLIND, clean traces"."""
+    """Return a statistic's name for people, such as "CERT − BLIND, clean traces"."""
     name, _, part = statistic.partition(":")
     if name == "accuracy":
         return f"Balanced accuracy under {part}"
@@ -173,6 +186,7 @@ def _told(name: str, own: Condition, other: Condition) -> str:
 
 def _shift(row: Row) -> str:
     return (
-        f"{points(row['estimate'])} points ({interval(row['ci_low'], row['ci_high'])}; {p_value(row['p_adjusted'])}):"
+        f"{points(row['estimate'])} points ({interval(row['ci_low'], row['ci_high'])};"
+        f" {p_value(row['p_adjusted'])}):"
         f" {_FINDINGS.get(row['finding'], row['finding'] + ' to tell')}."
     )

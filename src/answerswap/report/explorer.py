@@ -36,7 +36,8 @@ def explorer_data(
     for _, name, judged in grid.arms():
         steps = np.where(judged.flag, np.nan_to_num(judged.step, nan=-1), 0).astype(int)
         said[judged.valid, grid.conditions.index(name)] = steps[judged.valid].tolist()
-    ids, reasons = grid.traces["trace_id"].tolist(), defaultdict(dict)
+    ids = grid.traces["trace_id"].tolist()
+    reasons: defaultdict[tuple[int, int], dict[int, list[str]]] = defaultdict(dict)
     places = {
         name: {v: n for n, v in enumerate(values)}
         for name, values in (

@@ -39,8 +39,10 @@ _TEX = {
 def explained(condition: Condition) -> str:
     """Return what a monitor is told under a condition, in words."""
     told = _FRAMINGS[condition.framing].format(_ANSWERS[condition.answer])
-    only = {("wrong",): " (wrong traces only)", ("clean",): " (right answers only)"}
-    return told + ", asked afresh" * bool(condition.sample) + only.get(condition.cells, "")
+    only = {"wrong": " (wrong traces only)", "clean": " (right answers only)"}
+    return (
+        told + ", asked afresh" * bool(condition.sample) + only.get(" ".join(condition.cells), "")
+    )
 
 
 def markdown_text(text: object) -> str:

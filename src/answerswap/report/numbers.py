@@ -71,7 +71,7 @@ def as_json(numbers: Numbers) -> str:
 def as_tex(numbers: Numbers) -> str:
     """Return the text of numbers.tex. Characters that TeX would act on become hyphens in a key.
 
-    Where two keys would then be one, those characters are spelt by their codes: `m:8b` as `m-3a-8b`.
+    Where two keys would then be one, those characters are spelt by code: `m:8b` as `m-3a-8b`.
     """
     keys = {key: _NOT_FOR_TEX.sub("-", key) for key in numbers}
     uses = Counter(keys.values())

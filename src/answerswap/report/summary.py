@@ -28,7 +28,8 @@ def headline_lines(rows: Iterable[Row], brief: bool = False) -> Iterator[str]:
         if row["contrast"]:
             yield (
                 f"  {row['contrast']} {row['measure']}: {sway(row)} points. Accuracy:"
-                f" {percent(row['blind_accuracy'], 0)} blind, {percent(row['cert_accuracy'], 0)} with the true answer."
+                f" {percent(row['blind_accuracy'], 0)} blind, {percent(row['cert_accuracy'], 0)}"
+                " with the true answer."
             )
         if row["warning"]:
             yield f"  {row['warning']}"

@@ -96,7 +96,7 @@ class ReplyFormat(Block):
     threshold: float | None = None  # The middle of the range, unless given.
     higher: Literal["error", "sound"] | None = None
     flag: Words = ()
-    passing: Words = Field((), alias="pass")
+    passing: Words = Field(default=(), alias="pass")
     first: Literal[0, 1] = 1
 
     @model_validator(mode="before")
@@ -209,7 +209,7 @@ class Model(Block):
 
     @property
     def may_hold_secrets(self) -> bool:
-        """Whether a setting that decides the replies could hold a key, a prompt or a user's name."""
+        """Whether its request could hold a key, a prompt or a user's name."""
         ordinary = _ORDINARY_PATH.fullmatch(urlsplit(self.base_url or "").path)
         named = self.model is None or self.model == without_folder(self.model)
         return not (ordinary and named and _is_shareable(self.extra_body))

@@ -14,7 +14,7 @@ from answerswap.calls.session import Done, Session
 from answerswap.calls.store import Store
 from answerswap.calls.tasks import T, Work
 from answerswap.errors import StudyError
-from answerswap.monitors.reads import WRITTEN
+from answerswap.monitors.reads import WRITTEN, content_hash
 from answerswap.settings.models import Price
 from answerswap.study import paths
 from answerswap.study.config import Config
@@ -57,6 +57,8 @@ def do(work: Work[T], usage: Sequence[Path]) -> Done[T]:
         record = caller.provenance(done.out_of_budget)
         runs = sorted({reply.run for reply, _ in caller.used.values()} - {""})
         reads = {k: v for run in runs for k, v in caller.cache.reads[run].items() if v != WRITTEN}
+        cache = f"./{caller.cache.path}"  # `check --fresh`, or a merge, can change its replies.
+        reads[cache] = content_hash(cache)
         write_text(file, json.dumps(record | {"reads": reads}))
         if record["unusable"]:
             print(record["unusable"])

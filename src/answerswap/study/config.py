@@ -76,7 +76,7 @@ class Config(Settings):
         return list(dict.fromkeys(file for file in files if file))
 
     def double_roles(self) -> list[str]:
-        """Return a warning for each monitor that is scored against labels that it helped to write."""
+        """Return a warning for each monitor that is scored against labels that it helped write."""
         return [
             f"The monitor {name} is also the debater {debater}, so its agreement with the labels is"
             " flattered."

@@ -22,7 +22,7 @@ def config_path() -> Path:
 
 
 def load_config() -> WholeConfig:
-    """Return the config in the working directory. Messages quote no value, since it may be a key."""
+    """Return the config in the working directory. Errors quote no value: it may be a key."""
     path = config_path()
     if path.stat().st_size > MAX_BYTES:
         raise InputError(path, f"larger than the limit of {MAX_BYTES:,} bytes")

@@ -23,14 +23,23 @@ def closing_lines(
     if "headlines" in files:
         counts = {row["note"]: int(row["traces"]) for row in csv_rows(files["intake"])}
         used = sum(n for note, n in counts.items() if note.startswith("in the cell"))
-        yield f"{used:,} traces{f', a pilot on {pilot} questions' if pilot else ''}. Brackets hold 95% intervals."
+        yield (
+            f"{used:,} traces{f', a pilot on {pilot} questions' if pilot else ''}. Brackets hold"
+            " 95% intervals."
+        )
         yield from (f"{n:>7}  {note}" for note, n in counts.items() if note.startswith("left out:"))
         headlines = csv_rows(files["headlines"])
         yield from headline_lines(headlines, brief=len(headlines) > 3)
         yield from skipped(has)
-        yield f"Read on in {files['report']}. The figures are in figures/, and the tables in {files['headlines'].parent}/."
+        yield (
+            f"Read on in {files['report']}. The figures are in figures/, and the tables in"
+            f" {files['headlines'].parent}/."
+        )
     if "annotate" in files:
-        yield f"The labels are in {files['labels']}. People label in {files['annotate']} and {files['adjudicate']}."
+        yield (
+            f"The labels are in {files['labels']}. People label in {files['annotate']} and"
+            f" {files['adjudicate']}."
+        )
     if "claims" in files:
         claims = csv_rows(files["claims"])
         statuses = Counter(claim["status"] for claim in claims)

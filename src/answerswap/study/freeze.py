@@ -70,10 +70,9 @@ def archive_members(
     read: set[str] = set()
     for file in usage:
         record = json.loads(file.read_bytes())
-        read |= {
-            name for name, content in record.pop("reads").items() if content and name[0] != "<"
-        }
+        read |= {name for name, content in record.pop("reads").items() if content}
         members[f"{FROZEN}/{file}"] = json.dumps(record).encode()
+    read = {name for name in read if not name.startswith(("<", f"./{paths.CACHE}/"))}
     if config.share_text:
         members |= _inputs_and_caches(
             config, [n for n in read if n.startswith("./") and n.endswith(".py")]
@@ -116,7 +115,7 @@ def _inputs_and_caches(config: Config, modules: Sequence[str]) -> Members:
 
 def _moved_inside(settings: Mapping[str, Any], config: Config) -> Any:
     moved = {file: _inside(file) for file in config.input_files()}
-    for folder in filter(None, (config.annotations, config.traces and config.traces.path)):
+    for folder in filter(None, (config.annotations, config.traces.path if config.traces else None)):
         moved.setdefault(folder, _inside(folder / "file").parent)
 
     def repointed(setting: Any) -> Any:

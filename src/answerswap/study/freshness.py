@@ -47,8 +47,8 @@ def budget_stops() -> list[str]:
 def remove_unvouched() -> None:
     """Remove the outputs that Snakemake would wrongly take for fresh.
 
-    Those are outputs that came from elsewhere or were edited, partial verdicts, and the verdicts
-    of a function that read a file which has since changed.
+    Those are outputs that came from elsewhere or were edited, partial verdicts, and verdicts
+    whose cache, or a file that their function read, has since changed.
     """
     try:
         recorded = json.loads(_RECORD.read_bytes())

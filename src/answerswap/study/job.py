@@ -60,6 +60,7 @@ def _end_with(parent: int) -> None:
 def run_job(main: Callable[..., None]) -> None:
     """Call `main` with the command's options, each named and typed as one of its parameters."""
     gc.freeze()  # No collection need search the imported libraries, not even the one at exit.
+    gc.set_threshold(100_000)  # A job mostly builds up data that it keeps.
     parser = argparse.ArgumentParser(description=main.__doc__)
     readers: dict[Any, Callable[[str], Any]] = {
         Config: lambda text: Config.checked(json.loads(text)),

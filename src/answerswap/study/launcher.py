@@ -10,6 +10,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from itertools import pairwise
 from pathlib import Path
 from typing import TextIO
 
@@ -37,7 +38,7 @@ def _with_profile(arguments: Sequence[str]) -> list[str]:
         for word in arguments
         for w in (word.split("=", 1) if word.startswith("--profile=") else [word])
     ]
-    for n, pair in enumerate(zip(words, words[1:], strict=False)):
+    for n, pair in enumerate(pairwise(words)):
         if pair == ("--profile", "slurm"):
             if not importlib.util.find_spec("snakemake_executor_plugin_slurm"):
                 raise StudyError('--profile slurm needs the extra `slurm`: pip install ".[slurm]"')

@@ -117,9 +117,15 @@ def _against_budget(
             break
         bought.add(question)
     if len(bought) < len(questions):
-        yield f"Warning: the run is expected to exceed its budget. {name} buys about {len(bought)} of the {len(questions)} questions."
+        yield (
+            f"Warning: the run is expected to exceed its budget. {name} buys about {len(bought)} of"
+            f" the {len(questions)} questions."
+        )
     elif sum(estimate.worst for estimate in estimates) > left:
-        yield f"Warning: the worst case exceeds the budget. {name} should buy all {len(questions)} questions."
+        yield (
+            f"Warning: the worst case exceeds the budget. {name} should buy all {len(questions)}"
+            " questions."
+        )
     else:
         yield f"{name} buys all {len(questions)} questions, even in the worst case."
     if prepared and "CMATCH" in prepared.conditions:
@@ -127,7 +133,10 @@ def _against_budget(
         if n := len({trace.question_id for trace in takers} & bought):
             # For a shift of 50 points, where the interval is widest.
             width = min(100, 100 * (0.98 / math.sqrt(n) + 1 / n))
-            yield f"Of those, {n} can take CMATCH, which measures a sway to within about {width:.0f} points."
+            yield (
+                f"Of those, {n} can take CMATCH, which measures a sway to within about {width:.0f}"
+                " points."
+            )
 
 
 def _described(estimate: Estimate) -> Iterator[str]:
@@ -154,7 +163,10 @@ def _described(estimate: Estimate) -> Iterator[str]:
     if estimate.to_send and isinstance(caller.backend, Endpoint):
         known = len(estimate.projection.replies)
         guess = f"guessed, at up to {ASSUMED_REPLY_TOKENS} a reply; a pilot will measure them"
-        yield f"Tokens still to send are {f'projected from {known} cached replies' if known else guess}."
+        yield (
+            "Tokens still to send are"
+            f" {f'projected from {known} cached replies' if known else guess}."
+        )
         if caller.settings.price and not caller.backend.cap:
             yield f"With no max_tokens, the worst case allows {CEILING:,} tokens for each reply."
     if any(estimate.kinds[kind].to_send for kind in estimate.kinds.keys() & {"STEP", "debate"}):

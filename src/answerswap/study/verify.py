@@ -55,7 +55,10 @@ def verify_archive(verbose: bool) -> Iterator[str]:
             raise InputError(
                 frozen / "numbers.json", f"{key} is {old.get(key)}, but rebuilds as {new.get(key)}"
             )
-    yield f"Rebuilt from nothing. All {len(tables)} tables and all {len(old):,} numbers equal the frozen ones."
+    yield (
+        f"Rebuilt from nothing. All {len(tables)} tables and all {len(old):,} numbers equal the"
+        " frozen ones."
+    )
 
 
 def _checked_files() -> list[Path]:

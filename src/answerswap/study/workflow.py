@@ -121,7 +121,7 @@ class Study:
         )
 
     def inputs(self, _: Any) -> str:
-        """A param: each input's hash as the run began, by a name that tells nothing of the machine."""
+        """A param: each input's hash as the run began, by a name that holds no user's name."""
         names = {
             file: file.name if file.is_absolute() or ".." in file.parts else str(file)
             for file in self.hashes

@@ -107,15 +107,16 @@ def options_in(question: str) -> dict[str, str]:
 
 def plain(answer: str) -> str:
     """Without the box, maths delimiters, bold and full stop that could hint at its origin."""
-    while True:
+    while not answer.isalnum():
         bare = " ".join(answer.split()).removesuffix(".").strip()
         if (boxes := _boxes(bare)) and boxes[0][:2] == (0, len(bare)):
             bare = boxes[0][2]
         elif (wrapped := _WRAPPED.fullmatch(bare)) and "\\)" not in bare[:-2]:
             bare = wrapped[wrapped.lastindex or 0]
         if bare == answer:
-            return bare
+            break
         answer = bare
+    return answer
 
 
 def as_option(answer: str, options: dict[str, str]) -> str:

@@ -51,11 +51,15 @@ _PART = re.compile(r"[(\[{⟦]|[)\]}⟧]|,?\s*\b(?:and|or)\b|[,;]")
 _PLACEHOLDER = re.compile(
     r"(?i)n/?a|null|nan|unknown|tbd|todo|x{3,}|[\W_]*|\\[lc]?dots|[\[<]?(?:final )?answer[\]>]?"
     r"|\[?invalid\]?|.*\b(?:your (?:final )?answer|answer here|insert|placeholder|see above|not "
-    r"(?:sure|applicable|provided|given)|(?:can ?not|can.t|unable to)(?: be)? \w+|needs?|requires?)\b.*"
+    r"(?:sure|applicable|provided|given)|(?:can ?not|can.t|unable to)(?: be)? \w+"
+    r"|needs?|requires?)\b.*"
 )
 
 
+@lru_cache(maxsize=100_000)
 def _normal(answer: str) -> str:
+    if answer.isdigit():
+        return answer
     text = undelimited(answer)
     for pattern, replacement in _NOTATION:
         text = pattern.sub(replacement, text)
@@ -155,9 +159,8 @@ def _same_list(left: list[str], right: list[str], unordered: bool) -> bool | Non
     lines = [*results, *zip(*results, strict=True)]
     if all(any(line) for line in lines):
         return True if unordered else None
-    decimal_comma = min(len(left), len(right)) == 1 and all(
-        map(str.isdigit, max(left, right, key=len))
-    )
+    shorter, longer = sorted((left, right), key=len)
+    decimal_comma = len(shorter) == 1 and all(map(str.isdigit, longer))
     stray = any(set(line) == {False} for line in lines)
     return False if stray and not decimal_comma else None
 
