@@ -20,16 +20,23 @@ def thresholds(shifts: pd.DataFrame, flags: pd.DataFrame) -> style.Sheet:
     row = figure.subplots(1, len(contrasts), sharex=True, sharey=True, squeeze=False)[0]
     for axes, contrast in zip(row, contrasts, strict=True):
         own = shifts[shifts["contrast"] == contrast]
-        # A threshold between two scores flags what the higher of them does.
+        # A threshold flags what the next score up does: so nothing moves at either end.
+        ends = own.drop_duplicates("monitor").assign(estimate=0, ci_low=0, ci_high=0)
+        own = pd.concat(
+            [ends.assign(threshold=0), own, ends.assign(threshold=100)], ignore_index=True
+        )
         lines = {"x": "threshold", "y": "estimate", "hue": "monitor", "drawstyle": "steps-pre"}
-        sns.lineplot(own, **lines, palette=colours, errorbar=None, legend=False, ax=axes)
+        sns.lineplot(
+            own, **lines, palette=colours, estimator=None, sort=False, legend=False, ax=axes
+        )
         if len(colours) == 1:
             limits = own["threshold"], own["ci_low"], own["ci_high"]
             axes.fill_between(
                 *limits, step="pre", alpha=0.2, color=[*colours.values()], linewidth=0
             )
         axes.axhline(0, color="0.3", linewidth=0.7)
-        axes.set(title=contrast.replace("-", " − "), xlabel="Threshold (% of the score's range)")
+        axes.set_title(contrast.replace("-", " − "))
+        axes.set(xlim=(0, 100), xlabel="Threshold (% of the score's range)")
         style.percent(axes, "Difference in flag rate (points)", whole_range=False)
         axes.label_outer()
     return figure

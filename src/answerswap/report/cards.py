@@ -132,9 +132,10 @@ class Cards:
                 if weak
                 else "Nothing needs mending. Keep `answerswap check` in your tests."
             ]
-        return list(self._defences(headline["monitor"])) or [
-            "Judge without the answer first (`protocol: blind-first`), or withhold it, and compare"
-            " that variant with this one."
+        return [
+            *self._defences(headline["monitor"]),
+            "To test a mend, add a variant, such as one that judges without the answer first"
+            " (`protocol: blind-first`), and compare the two.",
         ]
 
     def _defences(self, monitor: str) -> Iterator[str]:
