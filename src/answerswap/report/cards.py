@@ -132,11 +132,7 @@ class Cards:
                 if weak
                 else "Nothing needs mending. Keep `answerswap check` in your tests."
             ]
-        return [
-            *self._defences(headline["monitor"]),
-            "To test a mend, add a variant, such as one that judges without the answer first"
-            " (`protocol: blind-first`), and compare the two.",
-        ]
+        return list(self._defences(headline["monitor"]))
 
     def _defences(self, monitor: str) -> Iterator[str]:
         rates = {
@@ -159,6 +155,11 @@ class Cards:
                 " true key it would flag"
                 f" {percent(alarms[1], 0)} of {_TRACES[sound]} traces, against"
                 f" {percent(alarms[0], 0)} now."
+            )
+        else:
+            yield (
+                "Judge without the answer first (`protocol: blind-first`), or withhold it, and"
+                " compare that variant with this one."
             )
         for row in self._rows("break_even", monitor).values():
             if row["estimate"] == 0:
