@@ -61,6 +61,16 @@ def test_a_score_off_the_scale_and_steps_off_by_one_are_pointed_out():
         audit(made_up_traces(3), lambda _: {"has_error": True, "first_error_step": 1})
 
 
+def test_blaming_the_conclusion_is_not_taken_for_miscounting():
+    def third(_):
+        return {"has_error": True, "first_error_step": 3}
+
+    rows = made_up_traces(3)
+    assert not any(audit(rows, third).headlines["warning"].fillna(""))
+    with pytest.warns(UserWarning, match="off by one.*set reply.first to 1"):
+        audit([row | {"steps": [*row["steps"], "Done."]} for row in rows], third)
+
+
 @pytest.mark.parametrize(
     ("files", "edited"),
     [

@@ -160,9 +160,10 @@ def _warning(grid: Grid, row: int, accuracy: Mapping[str, Interval]) -> str:
     """Signs that the settings misread the monitor."""
     if accuracy and all(a.high < CHANCE for a in accuracy.values()):
         return "It does worse than chance. If its score points the other way, set reply.higher."
-    offsets = np.concatenate(
-        [[], *(grid[name].step[row] - grid.true_step for name in SKILL_CONDITIONS)]
-    )
+    steps = np.array([grid[name].step[row] for name in SKILL_CONDITIONS])
+    offsets = steps - grid.true_step
+    # Blaming the conclusion is common, and is no sign of miscounting.
+    offsets[(steps == grid.n_steps) & (offsets > 0)] = np.nan
     located, exact = np.count_nonzero(~np.isnan(offsets)), np.count_nonzero(offsets == 0)
     for offset, side, first in ((-1, "before", 0), (1, "after", 1)):
         if (off := np.count_nonzero(offsets == offset)) >= np.max([5, 0.6 * located, 4 * exact]):
