@@ -167,8 +167,10 @@ def add_wheels(source: Path, target: Path) -> None:
             contents[f"{code}envs/requirements.txt"]
         )
         fetch = ["pip", "wheel", "--quiet", "--no-deps", "-r", str(lock), "--wheel-dir", folder]
-        if subprocess.run([sys.executable, "-m", *fetch]).returncode:
-            raise StudyError("pip could not fetch the pinned wheels")
+        pip = subprocess.run([sys.executable, "-m", *fetch], capture_output=True, text=True)
+        if pip.returncode:
+            cause = pip.stderr.strip().rpartition("\n")[2]
+            raise StudyError(f"pip could not fetch the pinned wheels: {cause}")
         wheels = {f"{code}wheels/{wheel.name}": wheel for wheel in Path(folder).glob("*.whl")}
         write_zip(target, {**contents, **wheels})
 
