@@ -98,7 +98,8 @@ def test_links_between_pages_lead_somewhere():
             assert target.exists(), (page, file)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
-                assert anchor in [heading.replace(" ", "-") for heading in headings], (page, anchor)
+                slugs = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+                assert anchor in slugs, (page, anchor)
 
 
 def test_every_setting_and_table_is_documented():
