@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -13,6 +14,7 @@ from helpers import BIN, endpoint, write_study
 from loopback import Server, made_up_traces
 
 CALLS, AT_ONCE, LATENCY = 8000, 64, 0.05
+RUNS = 3  # Ours take seconds, so one pause would skew them. Inspect's takes minutes.
 SCRIPT = """
 import yaml
 from answerswap import audit
@@ -36,12 +38,16 @@ with tempfile.TemporaryDirectory() as name, Server(delay=LATENCY) as server:
         row["steps"][0] += " We expand the expression and collect the terms in $x$." * 40
     write_study(folder, rows, monitors={"judge": endpoint(server, concurrency=AT_ONCE)})
     (folder / "script.py").write_text(SCRIPT)
-    library = [timed(sys.executable, "script.py", cwd=folder) for _ in range(2)]
-    workflow = [
-        answerswap("run", folder, "results/verdicts.csv", *again)
-        for again in ([], ["-R", "monitor"])
-    ]
-    assert len(server.prompts) == 2 * CALLS
+    runs = []
+    for _ in range(RUNS):
+        for made in ("own-cache", "cache", "results", ".snakemake", ".answerswap"):
+            shutil.rmtree(folder / made, ignore_errors=True)
+        runs.append([timed(sys.executable, "script.py", cwd=folder) for _ in range(2)])
+        for again in ([], ["-R", "monitor"]):
+            runs[-1].append(answerswap("run", folder, "results/verdicts.csv", *again))
+    medians = [sorted(timings)[RUNS // 2] for timings in zip(*runs, strict=True)]
+    library, workflow = medians[:2], medians[2:]
+    assert len(server.prompts) == 2 * RUNS * CALLS
 
     samples = (json.dumps({"input": prompt, "target": "true"}) for prompt in server.prompts[:CALLS])
     (folder / "prompts.jsonl").write_text("\n".join(samples))
@@ -55,7 +61,7 @@ with tempfile.TemporaryDirectory() as name, Server(delay=LATENCY) as server:
     theirs = [
         timed(BIN / "inspect", "eval", "task.py", *options, cwd=folder, env=env) for _ in range(2)
     ]
-    assert len(server.prompts) == 3 * CALLS
+    assert len(server.prompts) == (2 * RUNS + 1) * CALLS
 
 for interface, ours in (("audit", library), ("answerswap run", workflow)):
     for run, a, b in zip(("cold", "cached"), ours, theirs, strict=True):
