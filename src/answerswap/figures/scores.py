@@ -20,8 +20,8 @@ def thresholds(shifts: pd.DataFrame, flags: pd.DataFrame) -> style.Sheet:
     row = figure.subplots(1, len(contrasts), sharex=True, sharey=True, squeeze=False)[0]
     for axes, contrast in zip(row, contrasts, strict=True):
         own = shifts[shifts["contrast"] == contrast]
-        # A threshold flags what the next score up does: so nothing moves at either end.
-        ends = own.drop_duplicates("monitor").assign(estimate=0, ci_low=0, ci_high=0)
+        # Beyond the scores, all traces are flagged alike, just as at the lowest score.
+        ends = own.drop_duplicates("monitor")
         own = pd.concat(
             [ends.assign(threshold=0), own, ends.assign(threshold=100)], ignore_index=True
         )
