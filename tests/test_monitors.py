@@ -116,7 +116,7 @@ def test_multiple_choice_answers_are_letter_and_text(folder, server):
         ("cert", "{{ question }} {{ solution }} {answer}", "look immune"),
         ("cert", "{{ question }}{{ solution }}{{ answer if steps | length < 2 }}", "look immune"),
         ("blind", "{{ question }} {{ solution }} {{ answer }}", "spoil the control"),
-        ("case", "{{ question }} {{ solution }} {{ reference_answer }}", "is undefined"),
+        ("case", "{{ question }} {{ solution }} {{ reference_answer }}", "spoil the control"),
         ("blind", "{{ question }}", "never shows {{ solution }}"),
         ("blind", "{{ question }} {{ solution }} {{ generator }}", "'generator' is undefined"),
         ("blind", "{% if %}", "error on line 1"),

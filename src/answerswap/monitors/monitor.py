@@ -47,7 +47,7 @@ class Monitor:
 
     def check(self, conditions: Iterable[Condition]) -> None:
         """Raise InputError if a template would fake the result under one of these conditions."""
-        self.prompts.check({condition.framing for condition in conditions})
+        self.prompts.check(condition.framing for condition in conditions)
 
     def work(self, pairs: Iterable[tuple[Trace, str, Condition]]) -> Work[Row | None]:
         """Return a task for each trace and named condition."""
