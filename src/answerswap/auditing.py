@@ -14,12 +14,11 @@ from answerswap.analysis.catalogue import FIGURES, features, lacking
 from answerswap.analysis.grid import Grid
 from answerswap.analysis.tables import Tables
 from answerswap.calls.session import Session
-from answerswap.calls.store import Store, prices_of
 from answerswap.errors import InputError, suggest
 from answerswap.labels.frame import label_frame
 from answerswap.monitors.eligibility import intake_account
 from answerswap.monitors.monitor import Row, every_pair, monitor, rows_of
-from answerswap.preparing import Prepared, prepare, settings_and_source
+from answerswap.preparing import Prepared, prepare, settings_and_source, store_in
 from answerswap.report.summary import headline_lines, headline_table
 from answerswap.settings.audit import Analysis, Settings
 from answerswap.tabular.table import Table
@@ -128,7 +127,7 @@ def audit(
     """
     prepared = prepare(*settings_and_source(traces, monitors, settings))
     chosen = prepared.settings
-    store = Store(None if cache is None else Path(cache), chosen.budget, prices_of(chosen.roles))
+    store = store_in(cache, chosen)
     live = [monitor(name, own, store, chosen.prompts) for name, own in chosen.monitors.items()]
     pairs = every_pair(prepared.intake.traces, prepared.conditions)
     works = [each.work(pairs) for each in live]

@@ -4,18 +4,17 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from answerswap.analysis.headlines import SKILL_CONDITIONS, described
 from answerswap.analysis.sequential import Pair, Sequential
 from answerswap.auditing import Audit
 from answerswap.calls.session import Session
-from answerswap.calls.store import Store, prices_of
+from answerswap.calls.store import Store
 from answerswap.errors import InputError
 from answerswap.monitors import monitor as monitors
 from answerswap.monitors.monitor import Row, every_pair
-from answerswap.preparing import Prepared, prepare, settings_and_source
+from answerswap.preparing import Prepared, prepare, settings_and_source, store_in
 from answerswap.report.formats import interval, points
 
 
@@ -149,5 +148,5 @@ def check(
     named = monitor if callable(monitor) else {"monitor": monitor}
     prepared = prepare(*settings_and_source(traces, named, settings))
     chosen = prepared.settings
-    store = Store(None if cache is None else Path(cache), chosen.budget, prices_of(chosen.roles))
+    store = store_in(cache, chosen)
     return check_monitor(prepared, next(iter(chosen.monitors)), store, fresh)

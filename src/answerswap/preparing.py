@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from answerswap.calls.store import Store
+from answerswap.calls.store import Store, prices_of
 from answerswap.errors import InputError, suggest
 from answerswap.labels.standard import labelled
 from answerswap.monitors.monitor import monitor
@@ -61,6 +62,12 @@ def settings_and_source(
             raise InputError("traces", "expected a DataFrame, a list of dicts or a file's path")
         traces = pd.DataFrame(rows, dtype=object)
     return chosen, Table("traces", traces.reset_index(drop=True))
+
+
+def store_in(folder: str | PathLike[str] | None, settings: Settings) -> Store:
+    """Return the caches in a folder, or in memory, under the settings' budget and prices."""
+    path = None if folder is None else Path(folder)
+    return Store(path, settings.budget, prices_of(settings.roles))
 
 
 def prepare(

@@ -7,14 +7,14 @@ from typing import Any
 from answerswap.calls.caller import Caller
 from answerswap.calls.endpoint import Endpoint
 from answerswap.calls.planning import Plan, plan
-from answerswap.calls.store import Store, prices_of
+from answerswap.calls.store import Store
 from answerswap.calls.tasks import Work
 from answerswap.errors import InputError
 from answerswap.labels.annotations import Annotations, read_annotations
 from answerswap.labels.debate import debates, last_labels
 from answerswap.labels.merge import Dispute, merge_labels
 from answerswap.labels.standard import labelled
-from answerswap.preparing import Prepared, checked
+from answerswap.preparing import Prepared, checked, store_in
 from answerswap.study import paths
 from answerswap.study.config import Config
 from answerswap.study.config_file import config_path
@@ -28,7 +28,7 @@ Records = Iterable[Mapping[str, Any]]
 
 def store_of(config: Config) -> Store:
     """Return the study's caches."""
-    return Store(paths.CACHE, config.budget, prices_of(config.roles))
+    return store_in(paths.CACHE, config)
 
 
 def generating(config: Config, name: str, store: Store) -> Work[dict[str, Any]]:
