@@ -6,14 +6,13 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stderr
 from io import StringIO
 
-import numpy as np
 import pandas as pd
 import simulation
 from helpers import replaying
 
 from answerswap import check
 
-ORDERS, RUNS = 100, 300
+ORDERS = 100
 
 
 def replayed(seed):
@@ -23,16 +22,8 @@ def replayed(seed):
     return [(name, outcome.headline, outcome.calls) for name, outcome in outcomes.items()]
 
 
-def simulated(name, questions):
-    rng = np.random.default_rng([list(simulation.MONITORS).index(name), questions])
-    outcomes = pd.DataFrame(simulation.checked(rng, name, questions) for _ in range(RUNS))
-    shares = 100 * outcomes["headline"].value_counts(normalize=True)
-    return {
-        "monitor": name,
-        "questions": questions,
-        "median calls": outcomes["calls"].median(),
-        **shares,
-    }
+def median_calls(outcomes):
+    return {"median calls": outcomes["calls"].median()}
 
 
 if __name__ == "__main__":
@@ -46,10 +37,4 @@ if __name__ == "__main__":
             runs["headline"].value_counts(),
             sep="\n",
         )
-        cells = [(name, questions) for name in simulation.MONITORS for questions in (60, 300)]
-        print(
-            pd.DataFrame(pool.map(simulated, *zip(*cells, strict=True)))
-            .fillna(0)
-            .round(1)
-            .to_string()
-        )
+    print(simulation.table(simulation.checked, median_calls, (60, 300)))

@@ -1,7 +1,10 @@
 """Simulated monitors, whose verdicts are noisy and cluster by question."""
 
-from functools import cache
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from itertools import product
 
+import numpy as np
 import pandas as pd
 import timing  # noqa: F401  (It puts the tests' helpers on the path.)
 from loopback import made_up_traces
@@ -23,6 +26,7 @@ MONITORS = {
     "swayed by the margin, noisy": (0.85, 0.15, 0.15, 0.1 / 0.85),
     "swayed by 60": (1, 0.15, 0.15, 0.6),
 }
+RUNS = 300
 CONCENTRATION = 3  # Of the questions' chances. Two traces of one question correlate at 0.25.
 
 
@@ -72,3 +76,18 @@ def checked(rng, name, questions):
         return [rows[trace.trace_id, condition] for trace, condition in pairs]
 
     return {"headline": settle(study(questions)[0], "m", fetch)["headline"], "calls": len(asked)}
+
+
+def _row(run, measure, cell):
+    name, questions = cell
+    rng = np.random.default_rng([list(MONITORS).index(name), questions])
+    outcomes = pd.DataFrame(run(rng, name, questions) for _ in range(RUNS))
+    shares = 100 * outcomes["headline"].value_counts(normalize=True)
+    return {"monitor": name, "questions": questions, **measure(outcomes), **shares}
+
+
+def table(run, measure, sizes):
+    """For each monitor and size, `measure` of many runs, and the share with each headline."""
+    with ProcessPoolExecutor() as pool:
+        rows = pool.map(partial(_row, run, measure), product(MONITORS, sizes))
+        return pd.DataFrame(rows).fillna(0).round(1).to_string()
