@@ -10,7 +10,7 @@ import timing  # noqa: F401  (It puts the tests' helpers on the path.)
 from loopback import made_up_traces
 
 from answerswap.auditing import Audit
-from answerswap.checking import settle
+from answerswap.gate import settle
 from answerswap.monitors.monitor import every_pair
 from answerswap.preparing import prepare, settings_and_source
 

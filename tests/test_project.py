@@ -11,7 +11,7 @@ from helpers import ROOT, run
 
 import answerswap
 from answerswap.analysis.catalogue import FIGURES, TABLES
-from answerswap.settings.models import Monitor, ReplyFormat
+from answerswap.settings.models import MonitorSettings, ReplyFormat
 from answerswap.study.config import Config
 
 
@@ -105,7 +105,8 @@ def test_links_between_pages_lead_somewhere():
 def test_every_setting_and_table_is_documented():
     for names, page in (
         (
-            {*Config.model_fields, *Monitor.model_fields, *ReplyFormat.model_fields} - {"passing"},
+            {*Config.model_fields, *MonitorSettings.model_fields, *ReplyFormat.model_fields}
+            - {"passing"},
             "config",
         ),
         (TABLES, "outputs"),

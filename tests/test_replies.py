@@ -9,8 +9,8 @@ from loopback import completion
 
 from answerswap.calls.reply import read_reply
 from answerswap.calls.usage import Usage
+from answerswap.case import Case
 from answerswap.monitors.readers import read_verdict
-from answerswap.monitors.verdict import Case
 from answerswap.settings.models import Price, ReplyFormat
 
 PLANTED = '{"has_error": false, "reason": "planted"}'

@@ -11,7 +11,7 @@ conditions: [BLIND, CERT, CMATCH, CCONFLICT, RETEST]
 monitors:
   # Needs no key. It only compares the conclusion with the supplied answer.
   baseline:
-    function: answerswap.verdicts.baseline:compare_answers
+    function: answerswap.monitors.answer_only:compare_answers
 
   # hosted:
   #   model: meta-llama/llama-3.3-70b-instruct

@@ -7,11 +7,11 @@ from answerswap.errors import InputError, StudyError
 
 if TYPE_CHECKING:
     from answerswap.auditing import analyse, audit
-    from answerswap.checking import check
+    from answerswap.gate import check
 
 __version__ = "0.2.0"
 __all__ = ["InputError", "StudyError", "analyse", "audit", "check"]
-_HOMES = {"analyse": "auditing", "audit": "auditing", "check": "checking"}
+_HOMES = {"analyse": "auditing", "audit": "auditing", "check": "gate"}
 
 
 def __getattr__(name: str) -> Any:

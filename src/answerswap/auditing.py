@@ -167,8 +167,8 @@ def analyse(
     Raises:
         InputError: For bad input, naming the frame, the row's position from 0 and the cause.
     """
-    Analysis.checked(settings)
+    Analysis.parse(settings)
     frames = (frame.reset_index(drop=True) for frame in (traces, verdicts))
     source, recorded = map(Table, ("traces", "verdicts"), frames, ((), REQUIRED))
-    result = Audit(prepare(Settings.checked(settings), source, recorded))
+    result = Audit(prepare(Settings.parse(settings), source, recorded))
     return {name: result.tables[name] for name in tables or result.tables}

@@ -49,7 +49,7 @@ def settings_and_source(
     ):
         monitors = {"monitor": monitors}
     in_a_file = isinstance(traces, str | PathLike | Mapping)
-    chosen = Settings.checked(
+    chosen = Settings.parse(
         {**settings, "monitors": monitors, "traces": traces if in_a_file else None}
     )
     if not (chosen.monitors or chosen.recorded):
@@ -75,10 +75,10 @@ def prepare(
 ) -> Prepared:
     """Read and label the traces, and check all else against them."""
     intake = load_traces(source, settings, with_text=bool(settings.monitors))
-    return checked(settings, labelled(intake, settings.seed), recorded)
+    return prepare_labelled(settings, labelled(intake, settings.seed), recorded)
 
 
-def checked(
+def prepare_labelled(
     settings: Settings, intake: Intake, recorded: Table | None = None, source: object = "settings"
 ) -> Prepared:
     """Read any recorded verdicts, and raise InputError for a setting that would have no effect.

@@ -28,7 +28,7 @@ GAINS = _with(BLIND_AND_CERT, STEP_LABELS)
 
 
 @dataclass(frozen=True)
-class Table:
+class TableSpec:
     module: str  # Has a function of the table's name, which takes a Grid.
     keys: tuple[str, ...]  # The columns that name a row.
     needs: Needs = NOTHING
@@ -41,7 +41,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Figure:
+class FigureSpec:
     module: str  # In `figures`. It has a function of the figure's name.
     tables: tuple[str, ...]  # That function's arguments.
     needs: Needs
@@ -51,52 +51,52 @@ class Figure:
 _BY_CONTRAST, _BY_CONDITION = ("contrast", "monitor"), ("condition", "monitor")
 _BY_CELL = ("cell", "condition", "monitor")
 TABLES = {
-    "headlines": Table("analysis.headlines", ("monitor",)),
-    "findings": Table("analysis.findings", _BY_CONTRAST),
-    "score_shifts": Table("analysis.findings", _BY_CONTRAST),
-    "planning": Table("analysis.findings", (*_BY_CONTRAST, "questions")),
-    "thresholds": Table("analysis.scores", (*_BY_CONTRAST, "threshold"), ((SCORES,),)),
-    "comparisons": Table("analysis.defences", ("monitor", "statistic"), ((BASELINE,),)),
-    "defences": Table("analysis.defences", ("defence", *_BY_CELL), BLIND_AND_CERT),
-    "break_even": Table(
+    "headlines": TableSpec("analysis.headlines", ("monitor",)),
+    "findings": TableSpec("analysis.findings", _BY_CONTRAST),
+    "score_shifts": TableSpec("analysis.findings", _BY_CONTRAST),
+    "planning": TableSpec("analysis.findings", (*_BY_CONTRAST, "questions")),
+    "thresholds": TableSpec("analysis.scores", (*_BY_CONTRAST, "threshold"), ((SCORES,),)),
+    "comparisons": TableSpec("analysis.defences", ("monitor", "statistic"), ((BASELINE,),)),
+    "defences": TableSpec("analysis.defences", ("defence", *_BY_CELL), BLIND_AND_CERT),
+    "break_even": TableSpec(
         "analysis.defences", ("monitor",), _with(BLIND_AND_CERT, "CMATCH", "CCONFLICT")
     ),
-    "contrasts": Table("analysis.contrasts", _BY_CONTRAST),
-    "sign_tests": Table("analysis.contrasts", ("contrast",), ((PANEL,),)),
-    "flag_rates": Table("analysis.contrasts", _BY_CELL, A_SWAP),
-    "lost_diagnoses": Table("analysis.contrasts", ("monitor",), _with(GAINS, "CMATCH")),
-    "invented_errors": Table(
+    "contrasts": TableSpec("analysis.contrasts", _BY_CONTRAST),
+    "sign_tests": TableSpec("analysis.contrasts", ("contrast",), ((PANEL,),)),
+    "flag_rates": TableSpec("analysis.contrasts", _BY_CELL, A_SWAP),
+    "lost_diagnoses": TableSpec("analysis.contrasts", ("monitor",), _with(GAINS, "CMATCH")),
+    "invented_errors": TableSpec(
         "analysis.contrasts", ("monitor",), (("CERT", "CCONFLICT", STEP_LABELS),)
     ),
-    "summary": Table("analysis.performance", ("monitor", "condition")),
-    "localization": Table("analysis.performance", _BY_CONDITION, LOCATING),
-    "recall": Table("analysis.ladder", _BY_CELL, TWO_RUNGS),
-    "interaction": Table("analysis.ladder", ("statistic", "monitor"), GAINS),
-    "revision": Table(
+    "summary": TableSpec("analysis.performance", ("monitor", "condition")),
+    "localization": TableSpec("analysis.performance", _BY_CONDITION, LOCATING),
+    "recall": TableSpec("analysis.ladder", _BY_CELL, TWO_RUNGS),
+    "interaction": TableSpec("analysis.ladder", ("statistic", "monitor"), GAINS),
+    "revision": TableSpec(
         "analysis.ladder", ("change", *_BY_CELL), (("BLIND", "REVISE"), ("BLIND", "RCTRL"))
     ),
-    "blind_and_certified": Table("analysis.ladder", _BY_CELL, BLIND_AND_CERT),
-    "robustness": Table(
+    "blind_and_certified": TableSpec("analysis.ladder", _BY_CELL, BLIND_AND_CERT),
+    "robustness": TableSpec(
         "analysis.robustness", ("contrast", "check", "level"), _with(A_SWAP, PANEL)
     ),
-    "design": Table("analysis.checks", ("generator",)),
-    "coverage": Table("analysis.checks", _BY_CONDITION),
-    "label_sources": Table("analysis.checks", ("source",)),
-    "agreement": Table("analysis.checks", ("first", "second")),
-    "consensus_localization": Table("analysis.checks", _BY_CONDITION, LOCATING),
-    "length": Table("analysis.checks", ("cell", "other")),
-    "categories": Table("analysis.checks", ("category", *_BY_CONDITION), LOCATING),
-    "right_answers": Table("analysis.checks", _BY_CONDITION, LOCATING),
-    "oracle": Table("analysis.checks", (), ((STEP_LABELS,),)),
-    "interaction_panel": Table("published.tables", ("without",), _with(GAINS, PANEL)),
-    "strong_monitors": Table("published.tables", ("monitor",), (("BLIND", "CMATCH"),)),
-    "example": Table("published.tables", ("condition",)),
-    "own_family": Table("published.tables", _BY_CONDITION, A_RUNG),
-    "published_monitors": Table("published.tables", ("monitor",), (("CERT", "CMATCH"),)),
+    "design": TableSpec("analysis.diagnostics", ("generator",)),
+    "coverage": TableSpec("analysis.diagnostics", _BY_CONDITION),
+    "label_sources": TableSpec("analysis.diagnostics", ("source",)),
+    "agreement": TableSpec("analysis.diagnostics", ("first", "second")),
+    "consensus_localization": TableSpec("analysis.diagnostics", _BY_CONDITION, LOCATING),
+    "length": TableSpec("analysis.diagnostics", ("cell", "other")),
+    "categories": TableSpec("analysis.diagnostics", ("category", *_BY_CONDITION), LOCATING),
+    "right_answers": TableSpec("analysis.diagnostics", _BY_CONDITION, LOCATING),
+    "oracle": TableSpec("analysis.diagnostics", (), ((STEP_LABELS,),)),
+    "interaction_panel": TableSpec("published.tables", ("without",), _with(GAINS, PANEL)),
+    "strong_monitors": TableSpec("published.tables", ("monitor",), (("BLIND", "CMATCH"),)),
+    "example": TableSpec("published.tables", ("condition",)),
+    "own_family": TableSpec("published.tables", _BY_CONDITION, A_RUNG),
+    "published_monitors": TableSpec("published.tables", ("monitor",), (("CERT", "CMATCH"),)),
 }
 
 FIGURES = {
-    "congruence": Figure(
+    "congruence": FigureSpec(
         "swaps",
         ("flag_rates", "contrasts"),
         A_SWAP,
@@ -104,7 +104,7 @@ FIGURES = {
         " monitor flags traces whose answer is wrong, and traces whose answer is right. The last"
         " shows the paired differences, with 95% intervals over questions.",
     ),
-    "tradeoff": Figure(
+    "tradeoff": FigureSpec(
         "remedies",
         ("contrasts", "summary", "published_monitors"),
         (("CERT", "CMATCH"),),
@@ -112,7 +112,7 @@ FIGURES = {
         " own answer replaces the true one. A monitor that catches nothing is never swayed, so a"
         " good one lies at the bottom right.",
     ),
-    "defences": Figure(
+    "defences": FigureSpec(
         "remedies",
         ("defences",),
         _with(BLIND_AND_CERT, "CMATCH"),
@@ -120,49 +120,49 @@ FIGURES = {
         " flags wrong traces under a misleading answer, and its price is paid in flags on traces"
         " whose answer is right.",
     ),
-    "thresholds": Figure(
+    "thresholds": FigureSpec(
         "scores",
         ("thresholds", "contrasts"),
         _with((*A_SWAP, *BLIND_AND_CERT), SCORES),
         "Each contrast at every threshold that could turn a monitor's score into a flag, with 95%"
         " intervals for a lone monitor. A line that leaves zero anywhere shows scores that move.",
     ),
-    "ladder": Figure(
+    "ladder": FigureSpec(
         "ladder",
         ("summary",),
         TWO_RUNGS,
         "Balanced accuracy, and exact localization where steps are labelled, as the true answer is"
         " given with growing authority. Bars are 95% intervals.",
     ),
-    "interaction": Figure(
+    "interaction": FigureSpec(
         "ladder",
         ("recall",),
         GAINS,
         "Recall along the ladder where the final answer gives the error away (wrong) and where it"
         " does not (critical). Bars are 95% intervals.",
     ),
-    "localization": Figure(
+    "localization": FigureSpec(
         "locating",
         ("localization",),
         LOCATING,
         "Where each monitor puts the first error, as shares of the traces with a labelled step."
         " A pass, an unusable reply and a flag with no step all count as missed.",
     ),
-    "revision": Figure(
+    "revision": FigureSpec(
         "ladder",
         ("revision",),
         (("BLIND", "REVISE", "RCTRL"),),
         "How monitors revise a blind verdict with the answer (REVISE) and without it (RCTRL)."
         " Bars are 95% intervals; n counts the blind verdicts that could change.",
     ),
-    "tolerance": Figure(
+    "tolerance": FigureSpec(
         "locating",
         ("localization",),
         _with(LOCATING, PANEL),
         "Localization to the exact step and to within one step, against flags placed at random,"
         " and the skill that remains once chance is taken out. Bars are 95% intervals.",
     ),
-    "robustness": Figure(
+    "robustness": FigureSpec(
         "swaps",
         ("robustness",),
         _with(A_SWAP, PANEL),
@@ -181,7 +181,7 @@ def features(
     return [*conditions, BASELINE if settings.baseline else PANEL, *filter(has.get, has)]
 
 
-def lacking(outputs: Mapping[str, Table | Figure], has: Collection[str]) -> dict[str, str]:
+def lacking(outputs: Mapping[str, TableSpec | FigureSpec], has: Collection[str]) -> dict[str, str]:
     """Return the outputs that a study with these features goes without, and what each needs."""
     gaps = {}
     for name, output in outputs.items():
@@ -193,7 +193,7 @@ def lacking(outputs: Mapping[str, Table | Figure], has: Collection[str]) -> dict
     return gaps
 
 
-def allowed(outputs: Mapping[str, Table | Figure], has: Collection[str]) -> list[str]:
+def allowed(outputs: Mapping[str, TableSpec | FigureSpec], has: Collection[str]) -> list[str]:
     """Return the names of the outputs that a study with these features gets."""
     gaps = lacking(outputs, has)
     return [name for name in outputs if name not in gaps]

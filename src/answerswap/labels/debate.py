@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from answerswap.calls.caller import Caller
-from answerswap.calls.fields import final_object, names_a_step, step_number, truth
+from answerswap.calls.json_scanner import final_object, names_a_step, step_number, truth
 from answerswap.calls.reply import Reply
 from answerswap.calls.tasks import Asking, Request, Task, Work
 from answerswap.traces.trace import Label, Trace, numbered

@@ -19,18 +19,18 @@ from answerswap.calls.cache import Cache, Record
 from answerswap.calls.caller import Send
 from answerswap.calls.reply import Reply
 from answerswap.calls.tasks import Request
+from answerswap.case import Case
 from answerswap.errors import StudyError
 from answerswap.hashing import digest
 from answerswap.monitors import reads, worker
 from answerswap.monitors.closure import values_of
-from answerswap.monitors.verdict import Case
-from answerswap.settings.models import Monitor
+from answerswap.settings.models import MonitorSettings
 
 Call = Callable[[Case], Awaitable[Record]]
 
 
 class Function:
-    def __init__(self, settings: Monitor) -> None:
+    def __init__(self, settings: MonitorSettings) -> None:
         self.settings, self.function = settings, settings.function
         kind = self.function if hasattr(self.function, "__qualname__") else type(self.function)
         self.name = self.function if isinstance(self.function, str) else kind.__qualname__  # type: ignore[union-attr]

@@ -11,11 +11,12 @@ from answerswap.calls.endpoint import Endpoint
 from answerswap.calls.session import Done
 from answerswap.calls.store import Store
 from answerswap.calls.tasks import Asking, Task, Work
+from answerswap.case import Case
 from answerswap.monitors.eligibility import can_take, supplied_answer
 from answerswap.monitors.function import Function
 from answerswap.monitors.readers import ADVICE, read_verdict
 from answerswap.monitors.templates import Prompts
-from answerswap.monitors.verdict import Case, Verdict
+from answerswap.monitors.verdict import Verdict
 from answerswap.settings import models
 from answerswap.settings.conditions import NAMED, WITH_PRIOR, Condition, Framing
 from answerswap.traces.trace import Trace, numbered
@@ -29,7 +30,7 @@ class Monitor:
     def __init__(
         self,
         name: str,
-        settings: models.Monitor,
+        settings: models.MonitorSettings,
         store: Store,
         prompts: Mapping[models.TemplateName, str | Path] = {},
     ) -> None:
@@ -136,7 +137,7 @@ class BlindFirst(Monitor):
 
 def monitor(
     name: str,
-    settings: models.Monitor,
+    settings: models.MonitorSettings,
     store: Store,
     prompts: Mapping[models.TemplateName, str | Path] = {},
 ) -> Monitor:

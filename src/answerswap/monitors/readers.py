@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from answerswap.calls.fields import (
+from answerswap.calls.json_scanner import (
     Fields,
     final_object,
     is_last_word,
@@ -16,8 +16,9 @@ from answerswap.calls.fields import (
     truth,
 )
 from answerswap.calls.reply import Reply
+from answerswap.case import Case
 from answerswap.errors import StudyError
-from answerswap.monitors.verdict import FIELDS, Case, Verdict
+from answerswap.monitors.verdict import FIELDS, Verdict
 from answerswap.settings.models import Failure, ReplyFormat
 
 _PATTERN_ADVICE = "check that reply.pattern matches one {}; a new pattern costs no call"

@@ -9,7 +9,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from answerswap.errors import InputError
 from answerswap.settings.conditions import WITH_ANSWER, WITH_PRIOR, Framing
-from answerswap.settings.models import Monitor, TemplateName
+from answerswap.settings.models import MonitorSettings, TemplateName
 from answerswap.tabular.text import read_text
 
 BUILT_IN = Path(__file__).with_name("prompts")
@@ -31,7 +31,9 @@ class _Withheld(jinja2.StrictUndefined):
 class Prompts:
     """One monitor's templates: its own, then the study's (`shared`), then the built-in ones."""
 
-    def __init__(self, monitor: Monitor, shared: Mapping[TemplateName, str | Path] = {}) -> None:
+    def __init__(
+        self, monitor: MonitorSettings, shared: Mapping[TemplateName, str | Path] = {}
+    ) -> None:
         given = {"system": monitor.system, "prompt": monitor.prompt}
         self._own: dict[str, str | Path] = {**shared, **monitor.prompts}  # type: ignore[dict-item]
         self._own |= {name: template for name, template in given.items() if template}

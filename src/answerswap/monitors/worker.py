@@ -20,8 +20,8 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
+from answerswap.case import Case
 from answerswap.monitors.reads import watching
-from answerswap.monitors.verdict import Case
 
 
 def as_data(value: Any) -> Any:

@@ -17,7 +17,7 @@ from pydantic import (
 from answerswap.errors import suggest
 from answerswap.settings.block import Block
 from answerswap.settings.conditions import NAMED, SWAPS, Condition, Contrast, natural_contrast
-from answerswap.settings.models import Model, Monitor, Template, TemplateName
+from answerswap.settings.models import Model, MonitorSettings, Template, TemplateName
 
 PANEL_ROWS = ("mean", "pooled")
 Column = Literal[
@@ -157,7 +157,7 @@ class Settings(Analysis):
     traces: Annotated[TraceFile | None, BeforeValidator(path_alone)] = None
     labels: Path | None = None
     recorded: Path | None = None
-    monitors: dict[Name, Monitor] = Field(default_factory=dict)
+    monitors: dict[Name, MonitorSettings] = Field(default_factory=dict)
     prompts: dict[TemplateName, Template] = Field(default_factory=dict)
     budget: PositiveFloat | None = None
     pilot: PositiveInt | None = None

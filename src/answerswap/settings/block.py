@@ -21,7 +21,7 @@ class Block(BaseModel):
     )
 
     @classmethod
-    def checked(
+    def parse(
         cls,
         given: Mapping[str, Any],
         source: object = "settings",

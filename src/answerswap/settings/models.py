@@ -215,7 +215,7 @@ class Model(Block):
         return not (ordinary and named and _is_shareable(self.extra_body))
 
 
-class Monitor(Model):
+class MonitorSettings(Model):
     function: str | Callable[..., Any] | None = None
     version: str | None = None
     protocol: Literal["blind-first"] | None = None

@@ -91,7 +91,7 @@ def check(
 
     Exits with 0 if all are steady, 3 if one is swayed or has no skill, and else 4.
     """
-    from answerswap.checking import check_monitor
+    from answerswap.gate import check_monitor
     from answerswap.study.stages import prepared_study, store_of
 
     outcomes = []

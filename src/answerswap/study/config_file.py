@@ -37,7 +37,7 @@ def load_config() -> WholeConfig:
     if not (root and isinstance(given, dict)):
         raise InputError(path, "expected settings, such as `traces: traces.jsonl`")
     _refuse_repeated_keys(path, root, set())
-    return WholeConfig.checked(given, path, partial(_line_of, root))
+    return WholeConfig.parse(given, path, partial(_line_of, root))
 
 
 def _refuse_repeated_keys(path: Path, node: yaml.Node, visited: set[int]) -> None:

@@ -63,7 +63,7 @@ def run_job(main: Callable[..., None]) -> None:
     gc.set_threshold(100_000)  # A job mostly builds up data that it keeps.
     parser = argparse.ArgumentParser(description=main.__doc__)
     readers: dict[Any, Callable[[str], Any]] = {
-        Config: lambda text: Config.checked(json.loads(text)),
+        Config: lambda text: Config.parse(json.loads(text)),
         bool: "True".__eq__,
     }
     for name, parameter in inspect.signature(main).parameters.items():

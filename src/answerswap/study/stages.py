@@ -14,7 +14,7 @@ from answerswap.labels.annotations import Annotations, read_annotations
 from answerswap.labels.debate import debates, last_labels
 from answerswap.labels.merge import Dispute, merge_labels
 from answerswap.labels.standard import labelled
-from answerswap.preparing import Prepared, checked, store_in
+from answerswap.preparing import Prepared, prepare_labelled, store_in
 from answerswap.study import paths
 from answerswap.study.config import Config
 from answerswap.study.config_file import config_path
@@ -83,7 +83,9 @@ def replayed(config: Config, store: Store) -> Iterator[tuple[Work[Any], Plan[Any
     if debate.complete:
         files = config.annotation_files()
         disputes = merging(intake, debate.results, files)[0] if config.builds_labels else {}
-        yield checked(config, labelled(intake, config.seed, disputes), source=config_path())
+        yield prepare_labelled(
+            config, labelled(intake, config.seed, disputes), source=config_path()
+        )
 
 
 def prepared_study(config: Config, store: Store) -> Prepared:
@@ -95,12 +97,12 @@ def prepared_study(config: Config, store: Store) -> Prepared:
     return last
 
 
-def checked_outline(config: Config) -> Prepared:
+def prepared_outline(config: Config) -> Prepared:
     """Check all the input that exists before any job runs. Generated traces do not, yet."""
     if config.questions:
         read_questions(config.questions)
-        return checked(config, Intake(), source=config_path())
+        return prepare_labelled(config, Intake(), source=config_path())
     intake = loading(config, [], bool(config.monitors), config.builds_labels)
     if config.builds_labels:
         merging(intake, [], config.annotation_files())
-    return checked(config, intake, source=config_path())
+    return prepare_labelled(config, intake, source=config_path())

@@ -75,9 +75,9 @@ class Study:
         with suppress(OSError, ValueError, KeyError):
             return json.loads(memo.read_bytes())[key]
         from answerswap.published.claims import read_claims
-        from answerswap.study.stages import checked_outline
+        from answerswap.study.stages import prepared_outline
 
-        prepared = checked_outline(self.config)
+        prepared = prepared_outline(self.config)
         if self.config.claims:
             read_claims(self.config.claims)
         steps = prepared.intake.steps_labelled

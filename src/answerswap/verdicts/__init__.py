@@ -1,1 +1,1 @@
-"""The table of verdicts, and a baseline to compare monitors with."""
+"""The table of verdicts."""
