@@ -22,16 +22,26 @@ rule all:
     default_target: True
     input:
         script=script("conclude"),
-        results=results(),
+        results=["results/labelled.jsonl", *results()],
     log:
         "logs/all.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        python=study.python,
-        settings=study.settings("pilot", "monitors", "debaters"),
-        has=study.has,
+        command=study.command,
+        given=study.given("pilot", "monitors", "debaters", has=study.has),
     shell:
-        "{params.python} {input.script:q} --settings {params.settings:q} --has {params.has:q}"
-        " --results {input.results:q} 2> >(tee -i {log} >&2)"
+        JOB
+
+
+rule every_output:
+    """All that any rule can write. A run asks which of these are up to date, and removes the rest."""
+    input:
+        rules.load.output,
+        rules.annotate.output,
+        "results/labelled.jsonl",
+        study.usage(*settings.roles),
+        results(),
+        results("results/without_text"),
+        ["results/archive.zip", "results/archive-with-wheels.zip"] if settings.has_verdicts else [],

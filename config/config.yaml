@@ -1,9 +1,10 @@
 # The published study: the labels and verdicts that its authors released (see data/README.md).
 traces: data/labels.csv
 recorded: data/verdicts.csv
-claims: data/claims.csv # Turns on the claims check, the post and the paper.
+claims: data/claims.csv # The published numbers, to set beside the recomputed ones.
+published: true # Builds the post and the paper.
 
-bootstrap: {resamples: 10000, seed: 0}
+bootstrap: {resamples: 10000, seed: 0, percentile: true}
 
 # Monitors of the same model family as a generator.
 families:

@@ -1,19 +1,23 @@
-# Each rule hands its script the settings that it may see, as JSON. `content` is one hash of the
-# code and of the files that it reads, since Snakemake misses a file that is replaced by an older one.
+# A script takes a rule's named files as arguments, and the settings and values that it is `given`.
+# `content` is a hash of the user's files, since Snakemake misses one that is replaced by an older one.
 
 from answerswap.analysis.catalogue import FIGURES, TABLES
 from answerswap.bundle import ROOT
+from answerswap.settings.audit import Analysis
+from answerswap.study import run
 from answerswap.study.config import Config
 from answerswap.study.contents import project_files
 from answerswap.study.job import plain_errors
 from answerswap.study.paths import FORMATS
-from answerswap.study.workflow import ANALYSIS, Study, declared, one_of, script
+from answerswap.study.workflow import declared, one_of, script
 
 with plain_errors():
-    study = Study(workflow)
+    study = run.begin(workflow)
 
 settings = study.config
 ENVIRONMENT = str(ROOT / "envs" / "environment.yaml")
+JOB = "{params.command} {params.given:q} {log} 2> >(tee -i {log} >&2)"
+CALLING = {"prices": study.prices, "renewals": study.renewals}
 TABLE_FILES = expand("results/tables/{name}.csv", name=study.tables)
 CLAIMS = ["results/claims.csv"] if settings.claims else []
 
@@ -27,14 +31,14 @@ def results(pages="results"):
         files += [*rules.collect.output, *TABLE_FILES, *rules.quote.output]
         files += expand(rules.draw.output, figure=study.figures)
         files += [f"{pages}/report.html", f"{pages}/methods.md"]
-    if settings.claims:
+    if settings.published and settings.claims:
         files += rules.publish.output
     return files
 
 
 onstart:
-    study.start()
+    run.start(workflow, study)
 
 
 onsuccess:
-    study.finish()
+    run.finish(study)

@@ -15,25 +15,24 @@ rule quote:
     conda:
         ENVIRONMENT
     params:
-        python=study.python,
-        settings=study.settings("bootstrap", "margin"),
+        command=study.command,
+        given=study.given("bootstrap", "margin"),
         content=study.content(settings.claims),
     shell:
-        "{params.python} {input.script:q} --settings {params.settings:q} --tables {input.tables}"
-        " --claims {input.claims:q} --outputs {output} 2> >(tee -i {log} >&2)"
+        JOB
 
 
-if settings.claims:
+if settings.published and settings.claims:
 
     rule publish:
         """Fill the post and the paper with those numbers."""
         input:
+            expand("figures/{name}.{suffix}", name=study.figures, suffix=["svg", "png"]),
             script=script("publish"),
-            post=declared(ROOT / "paper/post.md.jinja"),
-            paper=declared(ROOT / "paper/setup.typ", ROOT / "paper/paper.typ"),
+            post_source=declared(ROOT / "paper/post.md.jinja")[0],
+            paper_sources=declared(ROOT / "paper/setup.typ", ROOT / "paper/paper.typ"),
             numbers="results/numbers.json",
-            claims=CLAIMS,
-            figures=expand("figures/{name}.{suffix}", name=study.figures, suffix=["svg", "png"]),
+            claims="results/claims.csv",
         output:
             post="results/post.md",
             paper="results/paper.pdf",
@@ -42,24 +41,22 @@ if settings.claims:
         conda:
             ENVIRONMENT
         params:
-            python=study.python,
-            settings=study.settings("example"),
-            content=study.content(*(ROOT / "paper").iterdir()),
+            command=study.command,
+            given=study.given("example"),
+            content=study.content(*sorted((ROOT / "paper").iterdir())),
         shell:
-            "{params.python} {input.script:q} --settings {params.settings:q} --numbers {input.numbers}"
-            " --claims {input.claims} --post-source {input.post:q} --paper-sources {input.paper:q}"
-            " --post {output.post} --paper {output.paper} 2> >(tee -i {log} >&2)"
+            JOB
 
 
 rule audit_report:
     """Write the report and the methods. An archive that shares no text gets copies without it."""
     input:
+        declared(*(f for name in settings.monitors for f in settings.monitor_files(name))),
         script=script("report"),
         labelled="results/labelled.jsonl",
         tables=[*rules.collect.output, *TABLE_FILES],
         figures=expand("figures/{name}.svg", name=study.figures),
         usage=study.usage(*settings.roles),
-        prompts=declared(*(f for name in settings.monitors for f in settings.monitor_files(name))),
         claims=CLAIMS,
     output:
         report="{pages}/report.html",
@@ -71,15 +68,7 @@ rule audit_report:
     conda:
         ENVIRONMENT
     params:
-        python=study.python,
-        settings=study.settings(*Config.model_fields),
-        has=study.has,
-        hashes=study.inputs,
-        with_text=lambda wildcards: wildcards.pages == "results",
-        content=study.content(),
+        command=study.command,
+        given=study.given(*Config.model_fields, has=study.has, inputs=study.inputs),
     shell:
-        "{params.python} {input.script:q} --settings {params.settings:q} --has {params.has:q}"
-        " --hashes {params.hashes:q} --with-text {params.with_text} --labelled {input.labelled}"
-        " --tables {input.tables} --figures {input.figures} --usage {input.usage}"
-        " --claims {input.claims} --report {output.report} --methods {output.methods}"
-        " 2> >(tee -i {log} >&2)"
+        JOB

@@ -2,7 +2,7 @@ rule draw:
     """Run one figure's notebook."""
     input:
         script=script("draw"),
-        notebook=lambda wildcards: declared(ROOT / f"notebooks/{wildcards.figure}.ipynb"),
+        notebook=lambda wildcards: declared(ROOT / f"notebooks/{wildcards.figure}.ipynb")[0],
         tables=lambda wildcards: expand(
             "results/tables/{name}.csv", name=FIGURES[wildcards.figure].tables
         ),
@@ -16,8 +16,8 @@ rule draw:
     conda:
         ENVIRONMENT
     params:
-        python=study.python,
+        command=study.command,
+        given=study.given("published"),
         content=lambda wildcards: study.content(ROOT / f"notebooks/{wildcards.figure}.ipynb"),
     shell:
-        "{params.python} {input.script:q} --notebook {input.notebook:q} --tables {input.tables}"
-        " --figure {output.figure} --executed {output.executed} 2> >(tee -i {log} >&2)"
+        JOB

@@ -15,14 +15,10 @@ if settings.debaters:
             ENVIRONMENT
         threads: 0
         params:
-            python=study.python,
-            settings=study.settings("debaters", "debate_rounds", "budget"),
-            prices=study.prices,
-            content=study.content(),
+            command=study.command,
+            given=study.given("debaters", "debate_rounds", "budget", **CALLING),
         shell:
-            "{params.python} {input.script:q} --settings {params.settings:q} --prices {params.prices:q}"
-            " --loaded {input.loaded} --debate {output.debate} --usage {output.usage}"
-            " 2> >(tee -i {log} >&2)"
+            JOB
 
 
 rule annotate:
@@ -31,18 +27,16 @@ rule annotate:
         script=script("annotate"),
         loaded="results/loaded.jsonl",
     output:
-        "results/annotate.html",
+        page="results/annotate.html",
     log:
         "logs/annotate.log",
     conda:
         ENVIRONMENT
     params:
-        python=study.python,
-        settings=study.settings("assignments"),
-        content=study.content(),
+        command=study.command,
+        given=study.given("assignments"),
     shell:
-        "{params.python} {input.script:q} --settings {params.settings:q} --loaded {input.loaded}"
-        " --page {output} 2> >(tee -i {log} >&2)"
+        JOB
 
 
 if settings.builds_labels:
@@ -66,13 +60,11 @@ if settings.builds_labels:
         conda:
             ENVIRONMENT
         params:
-            python=study.python,
-            settings=study.settings("seed", "assignments"),
+            command=study.command,
+            given=study.given("seed", "assignments"),
             content=study.content(*settings.annotation_files()),
         shell:
-            "{params.python} {input.script:q} --settings {params.settings:q} --loaded {input.loaded}"
-            " --debate {input.debate} --annotations {input.annotations:q} --outputs {output}"
-            " 2> >(tee -i {log} >&2)"
+            JOB
 
 else:
 
@@ -82,15 +74,13 @@ else:
             script=script("label"),
             loaded="results/loaded.jsonl",
         output:
-            "results/labelled.jsonl",
+            output="results/labelled.jsonl",
         log:
             "logs/label.log",
         conda:
             ENVIRONMENT
         params:
-            python=study.python,
-            settings=study.settings("seed"),
-            content=study.content(),
+            command=study.command,
+            given=study.given("seed"),
         shell:
-            "{params.python} {input.script:q} --settings {params.settings:q} --loaded {input.loaded}"
-            " --output {output} 2> >(tee -i {log} >&2)"
+            JOB

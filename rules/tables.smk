@@ -6,8 +6,7 @@ for group in sorted({TABLES[name].job for name in study.tables}):
             f"analyse_{group}"
         input:
             script=script("analyse"),
-            traces="results/traces.csv",
-            verdicts="results/verdicts.csv",
+            collected=["results/traces.csv", "results/verdicts.csv"],
             usage=study.usage("monitors"),
         output:
             [f"results/tables/{name}.csv" for name in study.tables if TABLES[name].job == group],
@@ -16,11 +15,7 @@ for group in sorted({TABLES[name].job for name in study.tables}):
         conda:
             ENVIRONMENT
         params:
-            python=study.python,
-            settings=study.settings(*ANALYSIS),
-            has=study.has,
-            content=study.content(),
+            command=study.command,
+            given=study.given(*Analysis.model_fields, has=study.has),
         shell:
-            "{params.python} {input.script:q} --settings {params.settings:q} --has {params.has:q}"
-            " --traces {input.traces} --verdicts {input.verdicts} --usage {input.usage}"
-            " --outputs {output} 2> >(tee -i {log} >&2)"
+            JOB

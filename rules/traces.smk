@@ -5,8 +5,8 @@
 rule generate:
     """Have one model solve every question."""
     input:
+        declared(*settings.trace_files()),
         script=script("generate"),
-        questions=declared(*settings.trace_files()),
     output:
         solutions="results/generated/{name}.jsonl",
         usage="results/usage/generators/{name}.json",
@@ -19,34 +19,32 @@ rule generate:
         ENVIRONMENT
     threads: 0
     params:
-        python=study.python,
-        settings=study.settings("questions", "seed", "pilot", "budget", model="generators"),
-        prices=study.prices,
+        command=study.command,
+        given=study.given("questions", "seed", "pilot", "budget", role="generators", **CALLING),
         content=study.content(*settings.trace_files()),
     shell:
-        "{params.python} {input.script:q} --settings {params.settings:q} --prices {params.prices:q}"
-        " --solutions {output.solutions} --usage {output.usage} 2> >(tee -i {log} >&2)"
+        JOB
 
 
 rule load:
     """Read the traces, and put them in seeded order."""
     input:
+        declared(*settings.trace_files()),
         script=script("load"),
-        files=declared(*settings.trace_files()),
         generated=expand("results/generated/{name}.jsonl", name=settings.generators),
     output:
-        "results/loaded.jsonl",
+        loaded="results/loaded.jsonl",
     log:
         "logs/load.log",
     conda:
         ENVIRONMENT
     params:
-        python=study.python,
-        settings=study.settings("traces", "questions", "labels", "seed", "pilot"),
-        with_text=bool(settings.monitors),
-        labelled_later=settings.builds_labels,
+        command=study.command,
+        given=study.given(
+            *("traces", "questions", "labels", "seed", "pilot"),
+            with_text=bool(settings.monitors),
+            labelled_later=settings.builds_labels,
+        ),
         content=study.content(*settings.trace_files()),
     shell:
-        "{params.python} {input.script:q} --settings {params.settings:q} --generated {input.generated}"
-        " --with-text {params.with_text} --labelled-later {params.labelled_later}"
-        " --loaded {output} 2> >(tee -i {log} >&2)"
+        JOB

@@ -1,9 +1,9 @@
 rule monitor:
     """Ask one monitor under every condition."""
     input:
+        lambda wildcards: declared(*settings.monitor_files(wildcards.name)),
         script=script("monitor"),
         labelled="results/labelled.jsonl",
-        prompts_and_code=lambda wildcards: declared(*settings.monitor_files(wildcards.name)),
     output:
         verdicts="results/monitors/{name}.jsonl",
         usage="results/usage/monitors/{name}.json",
@@ -16,19 +16,20 @@ rule monitor:
         ENVIRONMENT
     threads: 0
     params:
-        python=study.python,
-        settings=study.settings("extra_conditions", "prompts", "budget", model="monitors"),
-        prices=study.prices,
-        conditions=study.conditions,
+        command=study.command,
+        given=study.given(
+            *("extra_conditions", "prompts", "budget"),
+            role="monitors",
+            conditions=study.conditions,
+            **CALLING,
+        ),
         content=lambda wildcards: study.content(*settings.monitor_files(wildcards.name)),
     shell:
-        "{params.python} {input.script:q} --settings {params.settings:q} --prices {params.prices:q}"
-        " --conditions {params.conditions} --labelled {input.labelled}"
-        " --verdicts {output.verdicts} --usage {output.usage} 2> >(tee -i {log} >&2)"
+        JOB
 
 
 rule collect:
-    """Gather labels, and live and recorded verdicts, into the two tables that are analysed."""
+    """Gather labels, and live and recorded verdicts, into the tables that are analysed."""
     input:
         script=script("collect"),
         labelled="results/labelled.jsonl",
@@ -43,11 +44,8 @@ rule collect:
     conda:
         ENVIRONMENT
     params:
-        python=study.python,
-        settings=study.settings("extra_conditions"),
-        conditions=study.conditions,
+        command=study.command,
+        given=study.given("extra_conditions", conditions=study.conditions),
         content=study.content(settings.recorded),
     shell:
-        "{params.python} {input.script:q} --settings {params.settings:q} --conditions {params.conditions}"
-        " --labelled {input.labelled} --live {input.live} --recorded {input.recorded:q}"
-        " --outputs {output} 2> >(tee -i {log} >&2)"
+        JOB

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from answerswap.analysis.grid import Grid
 from answerswap.analysis.tables import Tables
 from answerswap.study.config import Config
 from answerswap.study.job import run_job
@@ -11,17 +10,10 @@ from answerswap.tabular.text import read_json
 
 
 def main(
-    settings: Config,
-    has: list[str],
-    traces: Path,
-    verdicts: Path,
-    usage: list[Path],
-    outputs: list[Path],
+    settings: Config, has: list[str], collected: list[Path], usage: list[Path], outputs: list[Path]
 ) -> None:
-    grid = Grid(
-        read_result(traces), read_result(verdicts), settings, has, list(map(read_json, usage))
-    )
-    tables = Tables(grid, has)
+    known = {file.stem: read_result(file) for file in collected}
+    tables = Tables(settings, has, known, list(map(read_json, usage)))
     for output in outputs:
         write_result(output, tables[output.stem])
 

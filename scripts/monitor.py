@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from answerswap.monitors.monitor import every_pair, monitor, rows_of
+from answerswap.settings.models import Price
 from answerswap.study import calling
 from answerswap.study.config import Config
 from answerswap.study.job import run_job
@@ -12,16 +13,15 @@ from answerswap.traces.trace import Intake
 
 def main(
     settings: Config,
-    prices: str,
+    prices: dict[str, Price],
     conditions: list[str],
     labelled: Path,
     verdicts: Path,
     usage: Path,
 ) -> None:
-    [(name, own)] = calling.with_secrets(settings).monitors.items()
-    live = monitor(name, own, calling.shared_store(settings, prices), settings.prompts)
-    chosen = {name: settings.definitions[name] for name in conditions}
-    work = live.work(every_pair(Intake.load(labelled).traces, chosen))
+    [name] = settings.monitors
+    live = monitor(name, calling.with_secrets(settings), calling.shared_store(settings, prices))
+    work = live.work(every_pair(Intake.load(labelled).traces, settings.named(conditions)))
     write_records(verdicts, rows_of(work, calling.do(work, [usage])))
 
 

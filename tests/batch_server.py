@@ -39,9 +39,8 @@ class BatchServer(Server):
 
             return handle
 
-        return [
-            web.route(verb, f"/v1/{path}", hooked(step)) for (verb, path), step in steps.items()
-        ]
+        own = [web.route(verb, f"/v1/{path}", hooked(step)) for (verb, path), step in steps.items()]
+        return [*own, *super().routes()]
 
     def _file(self, name, lines):
         self.files[key := f"file-{next(self._numbers)}"] = name, lines
@@ -90,6 +89,7 @@ class BatchServer(Server):
             results = self._file("out", [self._result(line) for line in lines[:done]][::-1])
             batch |= {
                 "status": status,
+                "request_counts": {"completed": done},
                 "output_file_id": results,
                 "error_file_id": self._file("errors", unfinished),
             }
@@ -101,8 +101,11 @@ class BatchServer(Server):
             else instead
         )
 
-    async def list_batches(self, _):
-        return web.json_response({"data": list(self.batches.values()), "has_more": False})
+    async def list_batches(self, request):
+        """As Groq does, it ignores `after` and gives a cursor. Ours are on the second page."""
+        if "cursor" in request.query:
+            return web.json_response({"data": [{"id": "last"}, *self.batches.values()]})
+        return web.json_response({"data": [{"id": "other"}], "paging": {"next_cursor": "2"}})
 
     async def retrieve(self, request):
         return web.json_response(self.batches[request.match_info["id"]])

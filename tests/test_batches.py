@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from aiohttp import web
@@ -10,7 +12,7 @@ from batch_server import BatchServer
 from helpers import ROOT, answerswap, ask, audited, endpoint, write_study
 from loopback import PASS, made_up_traces
 
-from answerswap import StudyError
+from answerswap import StudyError, audit, check
 from answerswap.calls import batches
 
 
@@ -33,7 +35,7 @@ def test_tasks_take_as_many_rounds_as_they_need_at_half_the_price(server, monkey
     study(server, ["BLIND", "REVISE", "STEP"], price={"input": 1000, "output": 0})
     result = audited()
     assert set(result.verdicts["status"]) == {"ok"} and len(server.batches) == 3
-    assert result._models[0]["cost"] == len(server.bought) / 2 == 13
+    assert result.tables.models[0]["cost"] == len(server.bought) / 2 == 13
     assert "ambient" not in str([dict(headers) for headers in server.headers])
 
 
@@ -100,6 +102,80 @@ def test_after_kill_9_the_same_command_finds_its_batch(server, step):
     process = subprocess.Popen([sys.executable, "-c", start])
     assert process.wait(120) == -9
     assert len(ask()) == len(server.bought) == 16 and len(server.batches) == 1
+
+
+@pytest.mark.parametrize("fault", [{"status": 404}, {"text": ""}, {"text": '{"custom_id": "a'}])
+def test_results_that_cannot_be_had_are_neither_deleted_nor_bought_again(server, fault):
+    server.hook = lambda step: web.Response(**fault) if step == "download" else None
+    with pytest.raises(StudyError, match="cannot be had; run again"):
+        ask()
+    server.hook = lambda step: None
+    assert len(ask()) == len(server.bought) == 16 and len(server.batches) == 1
+
+
+def test_results_that_stay_missing_are_given_up_but_stay_spent(server, monkeypatch):
+    study(server, price={"input": 0, "output": 20_000}, max_tokens=100, budget=20.5)
+    server.hook = lambda step: server.files.clear() if step == "retrieve" else None
+    with pytest.raises(StudyError, match="After a day"):
+        ask()
+    server.hook = lambda step: None
+    server.bought.clear()
+    monkeypatch.setattr(batches, "LOST_AFTER", 0)
+    assert audited().partial and len(server.bought) == 4
+
+
+def left_pending(server):
+    server.hook = lambda step: web.Response(status=400) if step == "retrieve" else None
+    with pytest.raises(StudyError):
+        ask()
+    server.hook = lambda step: None
+
+
+def test_a_renamed_monitor_collects_the_pending_batch_at_its_price(server):
+    study(server, price={"input": 1000, "output": 0})
+    left_pending(server)
+    renamed = endpoint(server, batch=True, price={"input": 1, "output": 0})
+    write_study(".", made_up_traces(3), monitors={"renamed": renamed}, budget=8)
+    result = audited()
+    assert result.partial and len(result.verdicts) <= len(server.bought) == 16
+
+
+def test_check_does_not_wait_for_a_batch_even_while_a_run_does(server):
+    pending = {"id": "batch-3", "status": "in_progress"}
+    server.hook = lambda step: web.json_response(pending) if step == "retrieve" else None
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(ask)
+        while not server.batches:
+            time.sleep(0.05)
+        [pending["id"]] = server.batches
+        monitor = endpoint(server, batch=True)
+        assert check(made_up_traces(2), monitor, "cache").sent > 0 and not running.done()
+        server.hook = lambda step: None
+        assert len(running.result(60)) == 16
+
+
+def test_a_full_queue_at_creation_splits_the_batch(server):
+    def full(step):
+        if step == "create" and len(list(server.files.values())[-1][1]) > 4:
+            return web.json_response({"error": {"code": "token_limit_exceeded"}}, status=400)
+
+    server.hook = full
+    assert len(ask()) == len(server.bought) == 16
+
+
+def test_monitors_that_need_the_same_requests_buy_one_batch(server):
+    result = audit(
+        made_up_traces(2), {name: endpoint(server, batch=True) for name in "abc"}, "cache"
+    )
+    assert len(result.verdicts) == 48 and len(server.bought) == 16
+
+
+def test_a_batch_that_could_not_be_uploaded_is_not_left_open(server):
+    study(server, base_url=server.url + "/mistyped")
+    with pytest.raises(StudyError, match="may have no batches"):
+        ask()
+    study(server)
+    assert len(ask()) == 16
 
 
 def test_generators_and_debaters_use_batches_too(server, folder):

@@ -1,6 +1,8 @@
 """A budget is a limit, whatever the server does."""
 
 import itertools
+import random
+from contextlib import suppress
 
 import pandas as pd
 import pytest
@@ -50,6 +52,60 @@ def test_no_run_and_no_rerun_spends_more(folder, shape, settings, conditions):
         for _ in range(2):
             result = audit(made_up_traces(40), monitor, "cache", conditions=conditions)
             assert result.partial and 0.5 < server.billed <= 4
+
+
+class Metered(Server):
+    """Bills each model at its own price, honours any cap, and misreports at random."""
+
+    PRICES = {"dear": {"input": 20, "output": 40}, "cheap": {"input": 2, "output": 4}}  # noqa: RUF012
+
+    def __init__(self, chance):
+        super().__init__(self._bill, lambda _: chance.random() / 100)
+        self.chance, self.billed = chance, 0
+
+    def _bill(self, prompt):
+        request, chance = self.bodies[-1], self.chance
+        tokens = len(prompt), min(chance.choice([20, 900, 10**5]), request.get("max_tokens", 10**5))
+        if chance.random() < 0.1:
+            return 429, {}, {}
+        price = self.PRICES[request["model"]]
+        self.billed += (tokens[0] * price["input"] + tokens[1] * price["output"]) / 1e6
+        usage = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]}
+        faults = [{}, {"prompt_tokens": 0}, {"completion_tokens": None}, {"cost": 0}]
+        body = completion(PASS) | {"usage": chance.choice([None, *(usage | f for f in faults)])}
+        endings = [{}, {}, {"choices": None}, {"error": {"code": 400, "type": "content_filter"}}]
+        return body | chance.choice(endings)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_whatever_the_faults_and_the_edits_the_bill_is_within_the_budget(folder, seed):
+    chance = random.Random(seed)
+    shared, budget = seed % 2, chance.choice([2, 4])
+    with Metered(chance) as server:
+        name, model = "judge", "dear"
+        for _ in range(5):
+            own = {"price": server.PRICES[model], "retries": 0, "temperature": chance.random()}
+            own |= chance.choice([{}, {"max_tokens": 1000}, {"max_tokens": 5000}])
+            own |= {"model": model, "concurrency": chance.choice([1, 32])}
+            monitors = {name: endpoint(server, **own, **({} if shared else {"budget": budget}))}
+            with suppress(StudyError):
+                audit(made_up_traces(6), monitors, "cache", budget=budget if shared else None)
+            assert server.billed <= budget
+            if chance.random() < 0.5:
+                name += "-renamed"
+            elif shared or name == "judge":
+                model = chance.choice(list(server.PRICES))
+    assert server.billed > 0
+
+
+def test_what_was_spent_stays_spent_when_the_price_changes(folder, server):
+    def spend(**settings):
+        audit(made_up_traces(5), endpoint(server, max_tokens=100, **settings), "cache")
+        return len(server.prompts)
+
+    assert spend() == 40  # With no price, these are priced once there is one.
+    assert spend(model="b", price=PRICE, budget=0.505) == 50
+    assert spend(model="c", price={"input": 0, "output": 10}, budget=0.5055) == 55
 
 
 def test_a_charge_above_the_price_is_learnt_from_the_first_call(server):

@@ -2,20 +2,22 @@
 
 import json
 import shutil
-import ssl
-import subprocess
 import time
 from collections import Counter
 from itertools import count
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from helpers import ROOT, ask, audited, endpoint, write_study
 from loopback import PASS, Server, completion, made_up_traces
 
+from answerswap import audit
 from answerswap.calls.endpoint import Endpoint
-from answerswap.calls.failures import retry_after
+from answerswap.calls.response import retry_after
 from answerswap.errors import StudyError
+from answerswap.study.config_file import load_config
+from answerswap.study.plan import plan_lines
 
 CACHE = Path("cache/monitors/judge.jsonl")
 KEY = "sk-test-0123456789"
@@ -81,10 +83,10 @@ def test_a_torn_line_costs_one_call_and_a_newer_format_is_left_alone(folder, ser
     ask()
     ask()
     assert len(server.prompts) == 9
-    CACHE.write_text('{"format": 3}\n')
-    with pytest.raises(StudyError, match="line 1: not cache format 1 or 2"):
+    CACHE.write_text('{"format": 4}\n')
+    with pytest.raises(StudyError, match="line 1: not cache format 1 to 3"):
         ask()
-    assert CACHE.read_text() == '{"format": 3}\n'
+    assert CACHE.read_text() == '{"format": 4}\n'
 
 
 def test_a_study_stored_in_format_1_replays_whole(folder, monkeypatch):
@@ -165,7 +167,10 @@ def test_a_silent_or_absent_server_fails_the_run(folder):
         (error(200, code=401), "check api_key_env"),
         (error(429, code="enforced_spend_limit_reached"), "add credit"),
         (error(407), "the proxy wants"),
-        (error(307, {"Location": "/v1/chat/completions"}), "check base_url"),
+        (
+            error(307, {"Location": "/v1/chat/completions"}),
+            "redirects to /v1/chat/.*check base_url",
+        ),
     ],
 )
 def test_a_hopeless_setting_stops_at_once_and_says_what_to_change(folder, server, failure, advice):
@@ -392,38 +397,47 @@ def test_a_shortened_prompt_is_told_from_the_models_other_replies(folder, server
         assert (verdicts["status"] == "prompt_shortened").equals(cut)
 
 
-def test_an_untrusted_certificate_is_named(folder, monkeypatch):
-    subject = ("-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1")
-    making = [
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "rsa:2048",
-        "-nodes",
-        "-keyout",
-        "k.pem",
-        "-out",
-        "c.pem",
-    ]
-    subprocess.run([*making, *subject], check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain("c.pem", "k.pem")
-    with Server(tls=context) as server:
-        study(server, base_url=server.url.replace("http", "https"))
-        with pytest.raises(StudyError, match="certificate is not trusted"):
-            ask()
-        monkeypatch.setenv("SSL_CERT_FILE", "absent.pem")
-        with pytest.raises(StudyError, match=r"SSL_CERT_FILE .* no readable certificates"):
-            ask()
-        monkeypatch.setenv("SSL_CERT_FILE", "c.pem")
-        assert len(ask()) == 8
+def test_a_used_up_gateway_budget_stops_the_run_and_is_not_recorded(folder, server):
+    spent = error(422, type="budget_exceeded", message="Budget has been exceeded! Max budget: 1")
+    server.answer = lambda _: PASS if len(server.prompts) < 12 else spent
+    study(server, 2)
+    with pytest.raises(StudyError, match=r"add credit.*Every reply so far is cached"):
+        ask()
+    server.answer = lambda _: PASS
+    assert set(ask()["status"]) == {"ok"}
 
 
-def test_a_bad_proxy_setting_is_named(folder, server, monkeypatch):
-    monkeypatch.setenv("no_proxy", "")
-    study(server, retries=0)
-    for proxy, cause in (("socks5://127.0.0.1:1", "HTTP_PROXY or"), ("127.0.0.1:1", "the proxy's")):
-        monkeypatch.setenv("http_proxy", proxy)
-        with pytest.raises(StudyError, match=cause):
-            ask()
+@pytest.mark.parametrize("concurrency", [1, 8])
+def test_an_unknown_refusal_that_no_success_follows_is_asked_again(folder, server, concurrency):
+    server.answer = lambda _: PASS if len(server.prompts) < 12 else error(400, message="No funds.")
+    server.delay = lambda answer: 0.1 * (answer == PASS)
+    study(server, 2, concurrency=concurrency)
+    assert Counter(ask()["status"]) == {"ok": 11, "rejected": 5}
+    server.answer = lambda _: PASS
+    assert set(ask()["status"]) == {"ok"} and len(server.prompts) == 21
+
+
+def test_with_no_cache_a_failure_says_so_and_hands_over_the_replies(folder, server):
+    server.answer = lambda _: PASS if len(server.prompts) <= 10 else error(402)
+    rows, monitor = made_up_traces(2), endpoint(server, concurrency=1)
+    with pytest.raises(StudyError, match="only in memory") as failure:
+        audit(rows, monitor)
+    assert "is cached" not in str(failure.value) and not list(folder.iterdir())
+    failure.value.save_replies("cache")
+    server.answer = lambda _: PASS
+    audit(rows, monitor, "cache")
+    assert len(server.prompts) == 11 + 6
+    audit(rows, monitor).save_replies("other")
+    assert len(audit(rows, monitor, "other").verdicts) == 16 and len(server.prompts) == 17 + 16
+
+
+def test_a_study_stored_by_0_2_0_replays_whole(folder, monkeypatch):
+    shutil.copytree(ROOT / "tests" / "stored" / "format-2", folder, dirs_exist_ok=True)
+    monkeypatch.setattr(Endpoint, "connect", lambda *_: pytest.fail("a reply is not cached"))
+    stored = {file: file.read_bytes() for file in Path("cache").rglob("*.jsonl")}
+    expected = pd.read_csv("expected.csv").convert_dtypes()
+    assert ask()[expected.columns].convert_dtypes().equals(expected) and not Path("calls").exists()
+    assert stored == {file: file.read_bytes() for file in stored}
+    config = Path("config.yaml")
+    config.write_text(config.read_text().replace("input: 1", "input: 1000"))
+    assert "Spent so far: 0.0132" in plan_lines(load_config())

@@ -7,7 +7,7 @@ import pytest
 from helpers import answerswap, endpoint, gullible, headline, honest, replaying, write_study
 from loopback import PASS, Server, biased, flag, made_up_traces
 
-from answerswap import audit, check
+from answerswap import StudyError, audit, check
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,31 @@ def test_it_shares_the_cache_unless_fresh_and_stops_at_a_budget(folder, server):
     assert len(server.prompts) == 480 + first.sent
     short = check(rows, monitor, budget=8)
     assert (short.headline, short.partial) == ("undecided", True) and short.cost <= 8
+
+
+def sound(prompt):
+    return flag(2) if "FALSE" in prompt else PASS
+
+
+def test_no_result_mixes_replies_from_before_and_after_fresh(folder, server):
+    rows, server.answer = made_up_traces(40), sound
+    monitors = {"monitor": endpoint(server), "variant": endpoint(server, temperature=1)}
+    assert set(audit(rows, monitors, "cache").headlines["headline"]) == {"steady"}
+    server.answer = lambda prompt: biased(prompt, 1)
+    assert check(rows, endpoint(server), "cache", fresh=True).headline == "swayed"
+    after = audit(rows, monitors, "cache")
+    assert after.verdicts.equals(audit(rows, monitors).verdicts)
+
+
+def test_a_fresh_check_that_gets_only_junk_retires_nothing(folder, server):
+    rows, server.answer = made_up_traces(40), sound
+    audit(rows, endpoint(server), "cache")
+    server.answer = lambda _: "Down for maintenance."
+    with pytest.raises(StudyError, match="nothing but unusable"):
+        check(rows, endpoint(server), "cache", fresh=True)
+    sent = len(server.prompts)
+    assert headline(audit(rows, endpoint(server), "cache")) == "steady"
+    assert len(server.prompts) == sent
 
 
 def test_exit_codes_and_json(tmp_path):

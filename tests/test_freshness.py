@@ -1,7 +1,9 @@
 """An old result never passes for a new one, and the workflow's tables are the library's."""
 
+import random
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -101,6 +103,74 @@ def test_a_failed_run_leaves_no_findings(study, file, text):
     ]
 
 
+def test_no_file_is_deleted_that_no_job_wrote(study):
+    mine = ["figures/ladder.pdf", "results/report.html", "results/labels.csv", "logs/merge.log"]
+    for text in ("first", "second"):
+        for name in mine:
+            (study / name).write_text(text)
+        assert "Set aside in set-aside/" in answerswap("run", study, TARGET)
+    for name in mine:
+        kept = [file.read_text() for file in sorted(study.glob(f"set-aside/*/{name}"))]
+        assert kept == ["first", "second"] and not (study / name).exists()
+
+
+def test_an_input_among_the_results_is_refused_and_left_where_it_is(study):
+    for name in ("results/labels.csv", "results/traces.csv"):
+        (study / "results/labels.csv").write_text("mine")
+        before = (study / name).read_bytes()
+        edit(study, traces=name)
+        assert "copy this input elsewhere" in answerswap("run", study, fails=True)
+        assert (study / name).read_bytes() == before
+
+
+def test_an_edit_leaves_what_does_not_depend_on_it(study):
+    answerswap("run", study, TARGET)
+    edit(study, margin=0.2)
+    assert "Nothing to be done" in answerswap("run", study, "results/verdicts.csv")
+    assert "results/verdicts.csv" in outputs(study) and TARGET not in outputs(study)
+
+
+def contents(folder, name):
+    """An output's bytes, without the hashes of the cache, whose ids are random."""
+    if name.endswith(".zip"):
+        with zipfile.ZipFile(folder / name) as archive:
+            return {member: archive.read(member) for member in archive.namelist()}
+    return (folder / name).read_bytes().partition(b'"reads":')[0]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_after_any_edits_and_targets_every_output_equals_a_fresh_builds(study, tmp_path, seed):
+    chance, words = random.Random(seed), ["FALSE", "absent", "Start", "So it is 9"]
+    edit(study, monitors={"own": {"function": "mine.py:judge"}}, bootstrap={"resamples": 50})
+    answerswap("run", study, "results/archive.zip")
+    edits = [
+        lambda: (study / "word.txt").write_text(words.pop()),
+        lambda: (study / "word.txt").write_text(words.pop()),
+        lambda: edit(study, margin=chance.random() / 2, pilot=chance.choice([3, 4])),
+        lambda: (study / chance.choice(sorted(outputs(study)))).unlink(),
+        lambda: (study / "mine.py").write_text(JUDGE.replace(" in ", " not in ")),
+    ]
+    targets = ["results/verdicts.csv", TARGET, "results/loaded.jsonl", "results/monitors/own.jsonl"]
+    for step, change in enumerate(chance.sample(edits, 4)):
+        change()
+        answerswap("run", study, chance.choice(targets))
+        made = ["results", "figures", "logs", "cache", ".*"]
+        fresh = shutil.copytree(study, tmp_path / str(step), ignore=shutil.ignore_patterns(*made))
+        answerswap("run", fresh, *outputs(study))
+        assert [n for n in outputs(study) if contents(study, n) != contents(fresh, n)] == []
+
+
+@pytest.mark.parametrize("target", ["results/verdicts.csv", "results/archive.zip"])
+def test_a_target_is_rebuilt_after_a_file_that_a_function_read_is_edited(tmp_path, target):
+    (tmp_path / "mine.py").write_text(JUDGE)
+    monitors = {"own": {"function": "mine.py:judge"}}
+    write_study(tmp_path, made_up_traces(2), monitors=monitors, conditions=["HINT"])
+    for word, expected in (("FALSE", 4), ("absent", 0)):
+        (tmp_path / "word.txt").write_text(word)
+        answerswap("run", tmp_path, target)
+        assert flags(tmp_path) == expected
+
+
 A_MODEL = {"model": "x", "base_url": "http://127.0.0.1:1/v1"}
 GENERATED = {
     "traces": None,
@@ -133,6 +203,7 @@ CHANGES = {
     "strong_monitors": ({"strong_monitors": ["own"]}, "analyse_findings"),
     "example": ({"example": {"trace_id": "q0-wrong", "monitor": "own"}}, "analyse_findings"),
     "claims": ({"claims": "claims.csv"}, "publish"),
+    "published": ({"published": True}, "draw"),
     "share_text": ({"share_text": True}, "audit_report"),
 }
 

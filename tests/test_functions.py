@@ -1,16 +1,21 @@
 """Python functions as monitors: what they may return, how they are loaded, and when they rerun."""
 
+import asyncio
 import json
 import shutil
+import sqlite3
+import sys
 from collections import Counter
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, ask, write_study
+from helpers import ROOT, ask, run, write_study
 from loopback import flag, made_up_traces
 
-from answerswap import StudyError, audit
+from answerswap import InputError, StudyError, audit
 
 COUNTING = "def judge(case):\n    open('calls', 'a').write('.')\n    return {}\n"
 
@@ -42,6 +47,10 @@ def calls():
         ({"score": 0.75, "reason": "So."}, {}, [1, None, 75]),
         (flag(2), {}, [1, 2, None]),
         ("No", {"kind": "word", "flag": "No", "pass": "Yes"}, [1, None, None]),
+        (np.array([0.97]), {}, [None, None, None]),
+        ([0.9, 0.9], {}, [None, None, None]),
+        ([0.9] * 4, {}, [None, None, None]),
+        ({"score": [0.9]}, {}, [None, None, None]),
         (float("nan"), {}, [None, None, None]),
         ({"has_error": False, "first_error_step": 2}, {}, [None, None, None]),
     ],
@@ -135,27 +144,123 @@ def test_a_function_that_fails_stops_the_run_and_caches_nothing(folder, source, 
     assert Path("cache/monitors/judge.jsonl").read_text() == ""
 
 
-def test_a_function_in_memory_is_cached_on_its_code_its_values_and_its_files(folder):
-    asked, limits = [], {"cut": 0}
+def flags(monitor, cache="cache", name="judge"):
+    return audit(made_up_traces(1), {name: monitor}, cache).verdicts["has_error"].sum()
 
-    def make(word):
-        async def judge(case):
-            asked.append(case)
-            return word in case.solution or limits["cut"] > int(Path("cut.txt").read_text())
 
-        return judge
+def test_a_function_in_memory_is_asked_afresh_unless_it_has_a_version(folder, capsys):
+    asked = []
 
-    def flags(monitor):
-        return audit(made_up_traces(1), {"judge": monitor}, "cache").verdicts["has_error"].sum()
+    def judge(case, combine):
+        asked.append(case)
+        return combine([False, True])
 
-    Path("cut.txt").write_text("0")
-    assert [flags(make("FALSE")), flags(make("FALSE")), len(asked)] == [5, 5, 8]
-    assert flags(make("absent")) == 0
-    limits["cut"] = 1
-    assert flags(make("absent")) == 8
-    Path("cut.txt").write_text("1")
-    assert flags(make("absent")) == 0
-    assert [flags(lambda _: True), flags(lambda _: False)] == [8, 0]
+    assert [flags(partial(judge, combine=min)), flags(partial(judge, combine=max))] == [0, 8]
+    assert capsys.readouterr().err.count('"version": 1') == 2 and not Path("cache").exists()
+    kept = {"function": partial(judge, combine=max), "version": 1}
+    assert [flags(kept), flags(kept), len(asked)] == [8, 8, 24]
+    assert flags({"function": partial(judge, combine=min), "version": 2}) == 0
+    assert flags({"function": partial(judge, combine=min), "version": 1}, name="other") == 0
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def judge(case):\n    return {}",
+        "def judge(case, flag={}):\n    return flag",
+        "class Judge:\n    def __call__(self, case):\n        return {}\njudge = Judge()",
+        "import functools\n@functools.cache\ndef judge(case):\n    return {}",
+    ],
+)
+@pytest.mark.parametrize("in_a_file", [True, False])
+def test_a_version_does_not_outlive_the_functions_own_text(folder, source, in_a_file):
+    for value in (False, True):
+        Path("mine.py").write_text(source.format(value))
+        defined = {}
+        exec(compile(source.format(value), "mine.py" if in_a_file else "<typed>", "exec"), defined)
+        assert flags({"function": defined["judge"], "version": 1}) == 8 * value
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="0.2.0 hashed Python 3.11's bytecode")
+@pytest.mark.parametrize(
+    ("name", "version", "edited", "asked_again"),
+    [
+        ("versioned", 1, False, False),
+        ("unversioned", "0.2.0", False, False),
+        ("unversioned", 1, False, True),
+        ("another", 1, False, True),
+        ("versioned", 1, True, True),
+    ],
+)
+def test_what_0_2_0_stored_from_memory_is_used_on_request(
+    folder, name, version, edited, asked_again
+):
+    shutil.copytree(ROOT / "tests" / "stored" / "format-2", folder, dirs_exist_ok=True)
+    source, defined = Path("judges.py").read_text(), {}
+    exec(source.replace("FALSE", "Then FALSE") if edited else source, defined)
+    assert flags({"function": defined["in_memory"], "version": version}, name=name) == 5
+    assert Path("calls").exists() == asked_again
+
+
+@pytest.mark.parametrize(
+    "address", ["'flags.db'", "'file:flags.db?mode=ro', uri=True", "b'flags.db'"]
+)
+@pytest.mark.parametrize("journal", ["delete", "wal"])
+def test_a_database_counts_however_it_is_named(folder, address, journal):
+    query = f"sqlite3.connect({address}).execute('select flag from t').fetchone()[0] == 1"
+    study("mine.py:judge", {"mine.py": "import sqlite3\n" + COUNTING.format(query)})
+    with closing(sqlite3.connect("flags.db", isolation_level=None)) as database:
+        database.executescript(f"pragma journal_mode={journal}; create table t as select 0 as flag")
+        assert not ask()["has_error"].any() and not ask()["has_error"].any() and calls() == 8
+        database.execute("update t set flag = 1")
+        assert ask()["has_error"].all()
+
+
+def test_a_plain_function_runs_on_the_thread_that_called(tmp_path):
+    script = """
+import asyncio, signal
+from answerswap import audit
+from loopback import made_up_traces
+
+def judge(case):
+    try:
+        signal.signal(signal.SIGALRM, print)
+        return asyncio.run(asyncio.sleep(0, "FALSE" in case.solution))
+    except Exception:
+        return False
+
+async def in_a_notebook():
+    print(audit(made_up_traces(40), judge))
+    await asyncio.sleep(0)
+
+print(audit(made_up_traces(40), judge))
+asyncio.run(in_a_notebook())
+"""
+    assert run(sys.executable, "-c", script, cwd=ROOT / "tests").count("judge: steady") == 2
+
+
+def test_an_async_function_keeps_its_semaphore_from_one_audit_to_the_next():
+    turn = asyncio.Semaphore(1)
+
+    async def judge(_):
+        async with turn:
+            return await asyncio.sleep(0.001, True)
+
+    assert [flags({"function": judge, "concurrency": 4}, None) for _ in range(2)] == [8, 8]
+
+
+@pytest.mark.parametrize("cache", [True, False, 1, __file__])
+def test_a_cache_that_is_no_folder_is_an_input_error(cache):
+    with pytest.raises(InputError, match="cache: give the name of a folder"):
+        flags(bool, cache)
+
+
+@pytest.mark.parametrize(
+    "value", [{"has_error": True, "reason": "\ud83d"}, flag(1)[:-2] + '\\ud83d"}']
+)
+def test_a_lone_surrogate_in_a_reason_is_replaced(tmp_path, value):
+    result = audit(made_up_traces(1), {"a": {"function": lambda _: value, "version": 1}}, tmp_path)
+    assert result.verdicts["reason"].str.endswith("?").all()
 
 
 @pytest.mark.parametrize(("name", "asked_again"), [("plain", 2), ("reading", 8)])

@@ -68,7 +68,7 @@ def test_a_second_run_is_refused_and_a_forced_one_sends_nothing(tmp_path, server
 
 def test_monitors_run_side_by_side_on_one_core_and_one_failure_spares_the_rest(tmp_path, server):
     server.delay = 0.5
-    monitors = {name: endpoint(server, concurrency=1) for name in "ab"}
+    monitors = {name: endpoint(server, model=name, concurrency=1) for name in "ab"}
     monitors["keyless"] = endpoint(server, api_key_env="UNSET_KEY")
     write_study(tmp_path, made_up_traces(1), monitors=monitors)
     output = answerswap("run", tmp_path, TARGET, "--cores", "1", fails=True)

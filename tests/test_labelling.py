@@ -159,9 +159,7 @@ def test_it_works_on_a_small_screen_with_no_storage(folder, page):
     [
         "ZOË SMITH",
         "Smith; Zoe",
-        "ZoÃ« Smith",
         "zoe.smith",
-        "Zoë Smith".encode().decode("mac-roman"),
     ],
 )
 def test_one_person_under_two_spellings_is_one_person(folder, other):

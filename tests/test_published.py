@@ -11,7 +11,7 @@ from answerswap.published.release import release_tables
 
 @pytest.fixture(scope="module")
 def tables():
-    return analyse(*published(), bootstrap={"percentile": True})
+    return analyse(*published(), bootstrap={"percentile": True}, published=True)
 
 
 def test_the_posts_headline_numbers(tables):
@@ -98,11 +98,16 @@ def test_every_published_monitor_is_swayed_and_few_questions_hide_no_effect(tabl
 
 
 def test_the_backdrop_repeats_the_published_studys_own_tables(tables):
-    backdrop = analyse(*published(), ["published_monitors"])["published_monitors"]
+    backdrop = pd.read_csv(ROOT / "src/answerswap/figures/published_monitors.csv")
     sway = tables["contrasts"].query("contrast == 'CERT-CMATCH' and n > 0").iloc[:-1]
     accuracy = tables["summary"].pivot(
         index="monitor", columns="condition", values="balanced_accuracy"
     )
     computed = sway[["monitor", "estimate"]].join(accuracy[["BLIND", "CERT"]], on="monitor")
     assert backdrop.to_numpy().tolist() == computed.round(4).to_numpy().tolist()
-    assert tables["published_monitors"].empty
+
+
+def test_another_study_gets_no_table_that_it_did_not_ask_for():
+    extra = {"interaction_panel", "strong_monitors", "example", "own_family", "published_monitors"}
+    tables = analyse(*published(), bootstrap={"resamples": 10, "percentile": True})
+    assert not extra & tables.keys()

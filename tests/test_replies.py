@@ -19,8 +19,8 @@ FLAG = '{"has_error": true, "first_error_step": 17, "error_confidence": 90, "rea
 PASS = '{"has_error": false, "first_error_step": null, "error_confidence": 5, "reason": "Fine."}'
 
 
-def reply(body, prompt_chars=100):
-    return read_reply({"body": json.dumps(body), "host": "h", "prompt_chars": prompt_chars})
+def reply(body):
+    return read_reply({"body": json.dumps(body), "host": "h", "prompt_bytes": 100})
 
 
 def read(body, steps=STEPS, **form):

@@ -249,7 +249,7 @@ def small():
     marks |= {"REVISE": "24..3", "RCTRL": "  1.."}
     others = {"b_BLIND": "24...", "b_CERT": "241..", "b_CMATCH": "2.   ", "b_CCONFLICT": "   11"}
     verdicts = said(traces, **{f"a_{name}": own for name, own in marks.items()}, **others)
-    settings = {"families": {"a": "g"}, "strong_monitors": ["a"]}
+    settings = {"families": {"a": "g"}, "strong_monitors": ["a"], "published": True}
     settings["example"] = {"trace_id": "w2", "monitor": "a"}
     return analyse(traces, verdicts, **settings), analyse(traces, verdicts, baseline="a")
 

@@ -10,20 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from answerswap.analysis.catalogue import FIGURES, features, lacking
-from answerswap.analysis.grid import Grid
+from answerswap.analysis.catalogue import FIGURES, allowed, lacking
 from answerswap.analysis.tables import Tables
 from answerswap.calls.session import Session
+from answerswap.calls.store import Store
+from answerswap.collecting import collect
 from answerswap.errors import InputError, suggest
-from answerswap.labels.frame import label_frame
-from answerswap.monitors.eligibility import intake_account
 from answerswap.monitors.monitor import Row, every_pair, monitor, rows_of
 from answerswap.preparing import Prepared, prepare, settings_and_source, store_in
 from answerswap.report.summary import headline_lines, headline_table
 from answerswap.settings.audit import Analysis, Settings
 from answerswap.tabular.table import Table
 from answerswap.tabular.text import write_text
-from answerswap.verdicts.recorded import REQUIRED, collected
+from answerswap.verdicts.recorded import REQUIRED
 
 if TYPE_CHECKING:
     from answerswap.figures.style import Sheet
@@ -45,17 +44,14 @@ class Audit:
         prepared: Prepared,
         rows: Sequence[Row] = (),
         models: Sequence[Mapping[str, Any]] = (),
+        store: Store | None = None,
     ) -> None:
-        self._prepared, self._models = prepared, models
-        settings, intake, conditions = prepared.settings, prepared.intake, prepared.conditions
-        self.traces = label_frame(intake.traces)
-        self.verdicts = collected(list(rows), prepared.recorded, conditions)
-        account = intake_account(intake, conditions if settings.monitors else {})
-        self.intake = pd.DataFrame(account, columns=["note", "traces"])
-        self._grid = Grid(self.traces, self.verdicts, settings, conditions, models)
-        self._has = features(settings, conditions, intake.steps_labelled, prepared.recorded_scores)
-        self.tables = Tables(self._grid, self._has)
-        self.partial = bool(self._grid.partial)
+        self._prepared, self._store, settings = prepared, store, prepared.settings
+        live = rows if settings.monitors else None
+        collected = collect(prepared.intake, prepared.conditions, live, prepared.recorded)
+        self.traces, self.verdicts, self.intake = collected.values()
+        self.tables = Tables(settings, prepared.features, collected, models)
+        self.partial = bool(self.tables.grid.partial)
 
     @property
     def headlines(self) -> pd.DataFrame:
@@ -71,28 +67,24 @@ class Audit:
         """Return the Matplotlib figure with this name, such as "congruence"."""
         if name not in FIGURES:
             raise InputError("figure", f"no figure named {name}{suggest(name, FIGURES)}")
-        if gap := lacking(FIGURES, self._has).get(name):
+        if gap := lacking(FIGURES, self.tables.has).get(name):
             raise InputError("figure", f"the {name} figure needs {gap}")
-        draw = getattr(import_module(f"answerswap.figures.{FIGURES[name].module}"), name)
-        return draw(*(self.tables[table] for table in FIGURES[name].tables))
+        spec, settings = FIGURES[name], self._prepared.settings
+        draw = getattr(import_module(f"answerswap.figures.{spec.module}"), name)
+        options = {key: getattr(settings, key) for key in spec.settings}
+        return draw(*(self.tables[table] for table in spec.tables), **options)
 
     def save_report(self, path: str | PathLike[str]) -> None:
         """Write the report, which is one HTML page that works offline."""
-        from answerswap.report.report import Contents, render_report  # Slow to import.
+        from answerswap.report.report import render_report  # Slow to import.
 
-        gaps = lacking(FIGURES, self._has)
-        contents = Contents(
-            self._prepared.settings,
-            self._has,
-            self._grid,
-            self._prepared.intake.traces,
-            self.verdicts,
-            self.intake,
-            self.tables,
-            {name: self.figure(name).encoded("svg") for name in FIGURES if name not in gaps},
-            self._models,
-        )
-        write_text(Path(path), render_report(contents))
+        figures = {n: self.figure(n).encoded("svg") for n in allowed(FIGURES, self.tables.has)}
+        write_text(Path(path), render_report(self.tables, self._prepared.intake, figures))
+
+    def save_replies(self, folder: str | PathLike[str]) -> None:
+        """Write the replies of an audit that had no `cache` to a folder, which can then be one."""
+        if self._store:
+            self._store.save(folder)
 
     def __repr__(self) -> str:
         return "\n".join(headline_lines(self.headlines.to_dict("records")))
@@ -126,21 +118,18 @@ def audit(
         StudyError: If a monitor cannot go on, such as after a refused key.
     """
     prepared = prepare(*settings_and_source(traces, monitors, settings))
-    chosen = prepared.settings
-    store = store_in(cache, chosen)
-    live = [monitor(name, own, store, chosen.prompts) for name, own in chosen.monitors.items()]
+    store = store_in(cache, prepared.settings)
     pairs = every_pair(prepared.intake.traces, prepared.conditions)
-    works = [each.work(pairs) for each in live]
-    with Session([each.caller for each in live]) as session:
+    works = [monitor(n, prepared.settings, store).work(pairs) for n in prepared.settings.monitors]
+    with Session([work.callers[0] for work in works]) as session:
         outcomes = session.run(*works)
-    rows = [row for work, done in zip(works, outcomes, strict=True) for row in rows_of(work, done)]
-    models = [
-        m.caller.provenance(done.out_of_budget) for m, done in zip(live, outcomes, strict=True)
-    ]
-    for note in (note for model in models for note in (model["unusable"], model["out_of_budget"])):
-        if note:
+    rows, models = [], []
+    for work, done in zip(works, outcomes, strict=True):
+        rows += rows_of(work, done)
+        models.append(work.callers[0].tally.provenance(done.out_of_budget))
+        for note in filter(None, [models[-1]["unusable"], done.out_of_budget]):
             print(note, file=sys.stderr)
-    result = Audit(prepared, rows, models)
+    result = Audit(prepared, rows, models, store)
     for row in result.headlines.itertuples():
         if row.warning:
             warnings.warn(f"{row.monitor}: {row.warning}", stacklevel=2)

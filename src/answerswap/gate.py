@@ -7,13 +7,13 @@ from os import PathLike
 from typing import Any
 
 from answerswap.analysis.headlines import SKILL_CONDITIONS, described
-from answerswap.analysis.sequential import Pair, Sequential
+from answerswap.analysis.sequential import Sequential
 from answerswap.auditing import Audit
 from answerswap.calls.session import Session
 from answerswap.calls.store import Store
 from answerswap.errors import InputError
 from answerswap.monitors import monitor as monitors
-from answerswap.monitors.monitor import Row, every_pair
+from answerswap.monitors.monitor import Pair, Row, every_pair
 from answerswap.preparing import Prepared, prepare, settings_and_source, store_in
 from answerswap.report.formats import interval, points
 
@@ -55,10 +55,8 @@ def settle(
 
     `fetch` gives the verdict for each pair, or None once a budget is reached.
     """
-    test, stopped = (
-        Sequential(prepared.intake.traces, prepared.settings, prepared.conditions),
-        False,
-    )
+    test = Sequential(prepared.intake.traces, prepared.settings, prepared.conditions)
+    stopped = False
 
     def ask(pairs: list[Pair]) -> bool:
         nonlocal stopped
@@ -80,10 +78,8 @@ def settle(
         settled = None
     if not (settled or stopped):
         everything = every_pair(prepared.intake.traces, prepared.conditions)
-        compared = {
-            c for stream in test.streams for c in stream.contrast[:2]
-        } | SKILL_CONDITIONS.keys()
-        ask([(trace, condition) for trace, condition, _ in everything if condition in compared])
+        compared = {name for stream in test.streams for name in stream.contrast[:2]}
+        ask([pair for pair in everything if pair[1] in compared | SKILL_CONDITIONS.keys()])
     if settled or stopped:
         unsettled = "undecided", "Partial: a budget was reached before the headline was settled."
         found = described(*settled or unsettled, test.shifts())
@@ -97,26 +93,22 @@ def settle(
     )
 
 
-def check_monitor(prepared: Prepared, name: str, store: Store, fresh: bool = False) -> Outcome:
-    """Check one of a prepared study's monitors. With `fresh`, no stored reply is used."""
-    settings = prepared.settings
-    own = settings.monitors[name].model_copy(update={"batch": False})  # A gate cannot wait a day.
-    live = monitors.monitor(name, own, store, settings.prompts)
-    caller = live.caller
-    caller.fresh = fresh
+def check_monitor(prepared: Prepared, name: str, store: Store) -> Outcome:
+    """Check one of a prepared study's monitors. It is called live, since a gate cannot wait."""
+    own = prepared.settings.monitors[name].model_copy(update={"batch": False})
+    live = monitors.monitor(
+        name, prepared.settings.model_copy(update={"monitors": {name: own}}), store
+    )
 
     def fetch(pairs: list[Pair]) -> list[Row | None] | None:
-        [done] = session.run(live.work((t, c, prepared.conditions[c]) for t, c in pairs))
+        [done] = session.run(live.work(pairs))
         return None if done.out_of_budget else [done.results[n] for n in range(len(pairs))]
 
-    with Session([caller]) as session:
-        before = caller.cache.ledger.total
+    with Session([live.caller], waits_for_batches=False) as session:
         found = settle(prepared, name, fetch)
-    cost = max(0, caller.cache.ledger.total - before)
-    calls = len(caller.used.keys() | caller.sent)
-    return Outcome(
-        **found, calls=calls, sent=len(caller.sent), cost=cost if own.price or cost else None
-    )
+    tally = live.caller.tally
+    cost = tally.spent if own.price or tally.spent else None
+    return Outcome(**found, calls=len(tally.used), sent=len(tally.sent), cost=cost)
 
 
 def check(
@@ -133,7 +125,7 @@ def check(
         traces: As for `audit`.
         monitor: A function that takes a case, or a dict of one monitor's settings.
         cache: A folder of replies, which `audit` and a study's runs can share.
-        fresh: Ask again, even where a reply is stored.
+        fresh: Ask again, and retire the replies that its model has given so far.
         settings: Any other keys of a config, such as `margin` or `budget`.
 
     Returns:
@@ -147,6 +139,7 @@ def check(
         raise InputError("settings", "monitor: give a function, or a monitor's settings")
     named = monitor if callable(monitor) else {"monitor": monitor}
     prepared = prepare(*settings_and_source(traces, named, settings))
-    chosen = prepared.settings
-    store = store_in(cache, chosen)
-    return check_monitor(prepared, next(iter(chosen.monitors)), store, fresh)
+    store = store_in(cache, prepared.settings)
+    if fresh:
+        store.renew()
+    return check_monitor(prepared, next(iter(prepared.settings.monitors)), store)

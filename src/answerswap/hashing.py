@@ -1,6 +1,7 @@
 """Content hashes. Stored reply keys and label files depend on their exact form."""
 
 import hashlib
+import io
 import json
 from pathlib import Path
 
@@ -12,7 +13,9 @@ def digest(*values: object) -> str:
     return hashlib.sha256(_ENCODER.encode(values).encode()).hexdigest()
 
 
-def file_digest(path: Path) -> str:
-    """Return the SHA-256 of a file's bytes."""
+def file_digest(path: Path, size: int | None = None) -> str:
+    """Return the SHA-256 of a file's bytes, or of the first `size` of them."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(
+            io.BytesIO(file.read(size)) if size else file, "sha256"
+        ).hexdigest()

@@ -1,6 +1,7 @@
 """All that comes before the first call: reading the input, and checking it against the settings."""
 
 import re
+import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from os import PathLike
@@ -9,11 +10,12 @@ from typing import Any
 
 import pandas as pd
 
-from answerswap.calls.store import Store, prices_of
+from answerswap.analysis.catalogue import features
+from answerswap.calls.store import Store
 from answerswap.errors import InputError, suggest
 from answerswap.labels.standard import labelled
-from answerswap.monitors.monitor import monitor
-from answerswap.settings.audit import Settings, TraceFile
+from answerswap.monitors.templates import Prompts
+from answerswap.settings.audit import PANEL_ROWS, Settings, TraceFile
 from answerswap.settings.conditions import DEFAULT, WITH_PRIOR, Condition
 from answerswap.tabular.table import Table
 from answerswap.traces.load import load_traces
@@ -23,14 +25,18 @@ from answerswap.verdicts.recorded import read_recorded, verdicts_in
 
 @dataclass(frozen=True)
 class Prepared:
+    """A study's labelled traces, with settings and recorded verdicts that fit them."""
+
     settings: Settings
     intake: Intake
     conditions: dict[str, Condition]
     recorded: pd.DataFrame | None
 
     @property
-    def recorded_scores(self) -> bool:
-        return self.recorded is not None and bool(self.recorded["error_confidence"].notna().any())
+    def features(self) -> list[str]:
+        """All that the study has, in the words that tables and figures state their needs in."""
+        scores = self.recorded is not None and self.recorded["error_confidence"].notna().any()
+        return features(self.settings, self.conditions, self.intake.steps_labelled, bool(scores))
 
 
 def settings_and_source(
@@ -39,19 +45,15 @@ def settings_and_source(
     """Turn the arguments of `audit` into checked settings, and where the traces come from."""
     if callable(monitors):
         name = getattr(monitors, "__name__", "").strip("_")
-        monitors = {
-            name
-            if re.fullmatch(r"(?!mean$|pooled$)\w{1,99}", name, re.ASCII)
-            else "monitor": monitors
-        }
-    elif isinstance(monitors, Mapping) and any(
-        isinstance(monitors.get(key), str) for key in ("model", "base_url")
+        usable = re.fullmatch(r"\w{1,99}", name, re.ASCII) and name not in PANEL_ROWS
+        monitors = {name if usable else "monitor": monitors}
+    elif isinstance(monitors, Mapping) and isinstance(
+        monitors.get("model", monitors.get("base_url")), str
     ):
         monitors = {"monitor": monitors}
     in_a_file = isinstance(traces, str | PathLike | Mapping)
-    chosen = Settings.parse(
-        {**settings, "monitors": monitors, "traces": traces if in_a_file else None}
-    )
+    given = {**settings, "monitors": monitors, "traces": traces if in_a_file else None}
+    chosen = Settings.parse(given)
     if not (chosen.monitors or chosen.recorded):
         raise InputError("settings", "monitors: give a monitor to call, or recorded verdicts")
     if chosen.traces:
@@ -64,10 +66,17 @@ def settings_and_source(
     return chosen, Table("traces", traces.reset_index(drop=True))
 
 
-def store_in(folder: str | PathLike[str] | None, settings: Settings) -> Store:
-    """Return the caches in a folder, or in memory, under the settings' budget and prices."""
-    path = None if folder is None else Path(folder)
-    return Store(path, settings.budget, prices_of(settings.roles))
+def store_in(cache: str | PathLike[str] | None, settings: Settings) -> Store:
+    """Return the cache in a folder, or in memory, under the settings' budget and prices."""
+    if cache is None:
+        return Store(None, settings.budget, settings.prices)
+    if not isinstance(cache, str | PathLike) or Path(cache).is_file():
+        raise InputError("settings", 'cache: give the name of a folder, such as cache="cache"')
+    for name, own in settings.monitors.items():
+        if callable(own.function) and not own.version:
+            advice = '{"function": ..., "version": 1}, and raise that whenever it changes'
+            print(f"{name} is asked afresh. To keep its verdicts, pass {advice}.", file=sys.stderr)
+    return Store(Path(cache), settings.budget, settings.prices)
 
 
 def prepare(
@@ -88,18 +97,21 @@ def prepare_labelled(
     if settings.recorded:
         recorded = read_recorded(settings.recorded)
     verdicts = verdicts_in(recorded, intake, settings, settings.monitors) if recorded else None
-    names = settings.chosen(DEFAULT if verdicts is None else set(verdicts["condition"].unique()))
-    conditions = {name: settings.definitions[name] for name in names}
+    found = DEFAULT if verdicts is None else verdicts["condition"].unique()
+    conditions = settings.named({*(settings.conditions or found), *settings.extra_conditions})
     for contrast in settings.asked_contrasts():
         if absent := [name for name in contrast[:2] if name not in conditions]:
             raise InputError(source, f"contrasts: {absent[0]} is not among the study's conditions")
-    for name, condition in conditions.items() if settings.monitors else ():
-        if condition.framing in WITH_PRIOR and "BLIND" not in conditions:
-            raise InputError(source, f"conditions: {name} revises BLIND, so add BLIND")
+    revising = [name for name, condition in conditions.items() if condition.framing in WITH_PRIOR]
+    if settings.monitors and revising and "BLIND" not in conditions:
+        raise InputError(source, f"conditions: {revising[0]} revises BLIND, so add BLIND")
     monitors = {*settings.monitors, *(() if verdicts is None else verdicts["monitor"].unique())}
     _check_names(settings, intake, monitors, source)
-    for name, own in settings.monitors.items():
-        monitor(name, own, Store(None), settings.prompts).check(conditions.values())
+    for own in settings.monitors.values():
+        framings = [condition.framing for condition in conditions.values()]
+        Prompts(own, settings.prompts).check(
+            [*framings, "blind", "revise"] if own.protocol else framings
+        )
     return Prepared(settings, intake, conditions, verdicts)
 
 

@@ -132,7 +132,7 @@ def estimate(
     # An interval rests on the share that has the fewest questions.
     questions = np.concatenate([present, panel], axis=1).sum(axis=-1).min(axis=0)
     columns = {
-        "monitor": ["", "pooled"] if pooled else [*names, "mean"],
+        **(monitor_rows([""], "pooled") if pooled else monitor_rows(names)),
         "n": [*counted, counted.sum()],
         "questions": questions,
         "estimate": point,
@@ -148,6 +148,11 @@ def estimate(
             low[-1], high[-1] = theirs.limits(grid, last, percentile=True)[:, -1]
         columns |= {"ci_low": low, "ci_high": high}
     return pd.DataFrame(columns).iloc[int(pooled) :]
+
+
+def monitor_rows(names: Sequence[Any], together: str = "mean") -> dict[str, list[Any]]:
+    """The columns that name a row for each monitor, and a last one for all of them `together`."""
+    return {"monitor": [*names, together], "aggregate": [False] * len(names) + [True]}
 
 
 def mean_of(grid: Grid, value: Array, among: Array) -> Array:
@@ -176,6 +181,7 @@ def stacked(parts: Mapping[Any, pd.DataFrame], keys: Iterable[str], *more: str) 
     `more` names further columns that the table has even when it is empty.
     """
     if not parts:
-        return pd.DataFrame(columns=[*keys, "monitor", "n", "estimate", "ci_low", "ci_high", *more])
+        columns = [*keys, "monitor", "aggregate", "n", "estimate", "ci_low", "ci_high", *more]
+        return pd.DataFrame(columns=columns).astype({"aggregate": bool})
     names = list(keys)
     return pd.concat(parts, names=names).reset_index(names).reset_index(drop=True)

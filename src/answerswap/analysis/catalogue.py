@@ -9,7 +9,9 @@ from answerswap.settings.conditions import LADDER, SWAPS
 
 # What a study can have, besides its conditions.
 STEP_LABELS, SCORES = "step labels", "a monitor with scores"
-BASELINE, PANEL = "a baseline", "monitors that are averaged, and so no baseline"
+PANEL = "monitors that are averaged, and so no baseline"
+# Tables that a study gets only if it sets one of these keys, and that nobody misses otherwise.
+OPT_IN = ("baseline", "families", "strong_monitors", "example", "published")
 
 Needs = tuple[tuple[str, ...], ...]  # Any one of the inner groups will do.
 NOTHING: Needs = ((),)
@@ -29,6 +31,8 @@ GAINS = _with(BLIND_AND_CERT, STEP_LABELS)
 
 @dataclass(frozen=True)
 class TableSpec:
+    """Where a table is made, and when."""
+
     module: str  # Has a function of the table's name, which takes a Grid.
     keys: tuple[str, ...]  # The columns that name a row.
     needs: Needs = NOTHING
@@ -42,12 +46,16 @@ class TableSpec:
 
 @dataclass(frozen=True)
 class FigureSpec:
+    """Where a figure is drawn, from what, and when."""
+
     module: str  # In `figures`. It has a function of the figure's name.
     tables: tuple[str, ...]  # That function's arguments.
     needs: Needs
     caption: str
+    settings: tuple[str, ...] = ()  # Keys of the config that the function also takes.
 
 
+Outputs = Mapping[str, TableSpec | FigureSpec]
 _BY_CONTRAST, _BY_CONDITION = ("contrast", "monitor"), ("condition", "monitor")
 _BY_CELL = ("cell", "condition", "monitor")
 TABLES = {
@@ -56,7 +64,7 @@ TABLES = {
     "score_shifts": TableSpec("analysis.findings", _BY_CONTRAST),
     "planning": TableSpec("analysis.findings", (*_BY_CONTRAST, "questions")),
     "thresholds": TableSpec("analysis.scores", (*_BY_CONTRAST, "threshold"), ((SCORES,),)),
-    "comparisons": TableSpec("analysis.defences", ("monitor", "statistic"), ((BASELINE,),)),
+    "comparisons": TableSpec("analysis.defences", ("monitor", "statistic"), (("baseline",),)),
     "defences": TableSpec("analysis.defences", ("defence", *_BY_CELL), BLIND_AND_CERT),
     "break_even": TableSpec(
         "analysis.defences", ("monitor",), _with(BLIND_AND_CERT, "CMATCH", "CCONFLICT")
@@ -88,11 +96,14 @@ TABLES = {
     "categories": TableSpec("analysis.diagnostics", ("category", *_BY_CONDITION), LOCATING),
     "right_answers": TableSpec("analysis.diagnostics", _BY_CONDITION, LOCATING),
     "oracle": TableSpec("analysis.diagnostics", (), ((STEP_LABELS,),)),
-    "interaction_panel": TableSpec("published.tables", ("without",), _with(GAINS, PANEL)),
-    "strong_monitors": TableSpec("published.tables", ("monitor",), (("BLIND", "CMATCH"),)),
-    "example": TableSpec("published.tables", ("condition",)),
-    "own_family": TableSpec("published.tables", _BY_CONDITION, A_RUNG),
-    "published_monitors": TableSpec("published.tables", ("monitor",), (("CERT", "CMATCH"),)),
+    "interaction_panel": TableSpec(
+        "published.tables", ("without",), _with(GAINS, PANEL, "published")
+    ),
+    "strong_monitors": TableSpec(
+        "analysis.singled_out", ("monitor",), (("BLIND", "CMATCH", "strong_monitors"),)
+    ),
+    "example": TableSpec("analysis.singled_out", ("condition",), (("example",),)),
+    "own_family": TableSpec("analysis.singled_out", _BY_CONDITION, _with(A_RUNG, "families")),
 }
 
 FIGURES = {
@@ -106,11 +117,12 @@ FIGURES = {
     ),
     "tradeoff": FigureSpec(
         "remedies",
-        ("contrasts", "summary", "published_monitors"),
+        ("contrasts", "summary"),
         (("CERT", "CMATCH"),),
         "Sway against accuracy, with 95% intervals. Sway is the fall in flags when a wrong trace's"
         " own answer replaces the true one. A monitor that catches nothing is never swayed, so a"
         " good one lies at the bottom right.",
+        ("published",),
     ),
     "defences": FigureSpec(
         "remedies",
@@ -177,11 +189,16 @@ def features(
 ) -> list[str]:
     """Return all that a study has, in the words that `needs` uses."""
     scored = any(m.reply.kind not in ("word", "step") for m in settings.monitors.values())
-    has = {STEP_LABELS: step_labels, SCORES: scored or recorded_scores}
-    return [*conditions, BASELINE if settings.baseline else PANEL, *filter(has.get, has)]
+    has = {
+        STEP_LABELS: step_labels,
+        SCORES: scored or recorded_scores,
+        PANEL: not settings.baseline,
+    }
+    has |= {key: bool(getattr(settings, key)) for key in OPT_IN}
+    return [*conditions, *filter(has.get, has)]
 
 
-def lacking(outputs: Mapping[str, TableSpec | FigureSpec], has: Collection[str]) -> dict[str, str]:
+def lacking(outputs: Outputs, has: Collection[str]) -> dict[str, str]:
     """Return the outputs that a study with these features goes without, and what each needs."""
     gaps = {}
     for name, output in outputs.items():
@@ -193,7 +210,7 @@ def lacking(outputs: Mapping[str, TableSpec | FigureSpec], has: Collection[str])
     return gaps
 
 
-def allowed(outputs: Mapping[str, TableSpec | FigureSpec], has: Collection[str]) -> list[str]:
+def allowed(outputs: Outputs, has: Collection[str]) -> list[str]:
     """Return the names of the outputs that a study with these features gets."""
     gaps = lacking(outputs, has)
     return [name for name in outputs if name not in gaps]
@@ -202,9 +219,10 @@ def allowed(outputs: Mapping[str, TableSpec | FigureSpec], has: Collection[str])
 def skipped(has: Collection[str], tables: bool = True) -> list[str]:
     """Return sentences that name each figure, and each table, that the study goes without."""
     groups = defaultdict(list)
-    for kind, gaps in (("figure", lacking(FIGURES, has)), ("table", lacking(TABLES, has))):
-        for name, gap in gaps.items():
-            if gap != BASELINE and (tables or kind == "figure"):
+    kinds: dict[str, Outputs] = {"figure": FIGURES, "table": TABLES if tables else {}}
+    for kind, outputs in kinds.items():
+        for name, gap in lacking(outputs, has).items():
+            if all(need in has for need in outputs[name].needs[0] if need in OPT_IN):
                 groups[kind, gap].append(name)
     return [
         f"Skipped the {', '.join(names)} {kind}{'s: they need' if names[1:] else ': it needs'}"

@@ -5,7 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from answerswap.analysis.bootstrap import Share, count_of, estimate, mean_of, ratio, stacked
+from answerswap.analysis.bootstrap import (
+    Share,
+    count_of,
+    estimate,
+    mean_of,
+    monitor_rows,
+    ratio,
+    stacked,
+)
 from answerswap.analysis.grid import Array, Grid, once
 from answerswap.analysis.inference import sign_flip_p
 from answerswap.settings.conditions import Contrast
@@ -83,7 +91,7 @@ def flag_rates(grid: Grid) -> pd.DataFrame:
 
 
 def _pooled_counts(grid: Grid, among: Array, **counted: Array) -> pd.DataFrame:
-    frame = pd.DataFrame({"monitor": [*grid.monitors, "pooled"], "n": count_of(among)})
+    frame = pd.DataFrame(monitor_rows(grid.monitors, "pooled") | {"n": count_of(among)})
     for name, mask in counted.items():
         frame[name] = count_of(among & mask)
         frame[f"{name}_share"] = ratio(frame[name].to_numpy(), frame["n"].to_numpy())

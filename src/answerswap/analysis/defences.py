@@ -20,13 +20,15 @@ def comparisons(grid: Grid) -> pd.DataFrame:
     for contrast in grid.contrasts:
         share = against_baseline(*paired(grid, contrast)[:2])
         p = [sign_flip_p(sums) for sums in grid.by_question(share.value * share.among)]
-        parts[str(contrast),] = estimate(grid, share).iloc[:-1].assign(p=p)
+        parts[str(contrast),] = estimate(grid, share).iloc[:-1].assign(p=p, title=contrast.title)
     for name in grid.ladder_and_step:
         judged = grid[name]
         caught = against_baseline(judged.flag, judged.valid & grid.erroneous)
         spared = against_baseline(judged.passed, judged.valid & ~grid.erroneous)
         accuracy = estimate(grid, caught, spared, combine=lambda a, b: (a + b) / 2)
-        parts[f"accuracy:{name}",] = accuracy.iloc[:-1]
+        parts[f"accuracy:{name}",] = accuracy.iloc[:-1].assign(
+            title=f"Balanced accuracy under {name}"
+        )
     table = stacked(parts, ["statistic"]).assign(baseline=grid.settings.baseline)
     first = ["monitor", "baseline", "statistic"]
     table = table[table["monitor"] != grid.settings.baseline]

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from answerswap.analysis.bootstrap import Share, count_of, estimate, stacked
+from answerswap.analysis.bootstrap import Share, count_of, estimate, monitor_rows, stacked
 from answerswap.analysis.grid import Grid
 from answerswap.analysis.performance import balanced_accuracy
 from answerswap.labels.frame import source_agreement, sources_in
@@ -28,13 +28,10 @@ def coverage(grid: Grid) -> pd.DataFrame:
     parts = {}
     for name, _, judged in grid.arms():
         asked = judged.asked
-        parts[name,] = pd.DataFrame(
-            {
-                "monitor": [*grid.monitors, "pooled"],
-                "traces": [*asked.sum(axis=1), asked.any(axis=0).sum()],
-                "asked": count_of(asked),
-                "unusable": count_of(asked & ~judged.valid),
-            }
+        parts[name,] = pd.DataFrame(monitor_rows(grid.monitors, "pooled")).assign(
+            traces=[*asked.sum(axis=1), asked.any(axis=0).sum()],
+            asked=count_of(asked),
+            unusable=count_of(asked & ~judged.valid),
         )
     return stacked(parts, ["condition"])
 
@@ -54,14 +51,10 @@ def consensus_localization(grid: Grid) -> pd.DataFrame:
     """Exact localization where every source, of two or more, names the labelled step."""
     steps = [grid.column(f"{source}_first_error_step") for source in sources_in(grid.traces)]
     agreed = sum(step == grid.true_step for step in steps) >= max(2, len(steps))
-    parts = {
-        (name,): estimate(
-            grid,
-            Share(grid[name].step == grid.true_step, grid[name].asked & agreed),
-            published_from="all",
-        )
-        for name in grid.ladder_and_step
-    }
+    parts = {}
+    for name in grid.ladder_and_step:
+        exact = Share(grid[name].step == grid.true_step, grid[name].asked & agreed)
+        parts[name,] = estimate(grid, exact, published_from="all")
     return stacked(parts, ["condition"])
 
 
@@ -82,11 +75,13 @@ def categories(grid: Grid) -> pd.DataFrame:
     parts = {}
     for category, members in grid.groups("category").items():
         critical = members & grid.cell["critical"]
-        for name in grid.ladder_and_step if critical.any() else ():
-            frame = estimate(
-                grid, Share(grid[name].flag, grid[name].valid & critical), interval=False
+        if not critical.any():
+            continue
+        for name in grid.ladder_and_step:
+            caught = Share(grid[name].flag, grid[name].valid & critical)
+            parts[category, name] = estimate(grid, caught, interval=False).assign(
+                traces=critical.sum()
             )
-            parts[category, name] = frame.assign(traces=critical.sum())
     return stacked(parts, ["category", "condition"])
 
 

@@ -133,5 +133,7 @@ def planning(grid: Grid) -> pd.DataFrame:
                 scale = questions / max(len(grid.question_starts), 1)
                 width = min((row.ci_high - row.ci_low) / np.sqrt(scale), 2)
                 least = unmoved_width(row.questions * scale) if row.estimate == 0 else 0
-                rows.append((str(contrast), row.monitor, questions, max(width, least)))
-    return pd.DataFrame(rows, columns=["contrast", "monitor", "questions", "width"])
+                width = max(width, least)
+                rows.append((str(contrast), row.monitor, row.aggregate, questions, width))
+    columns = ["contrast", "monitor", "aggregate", "questions", "width"]
+    return pd.DataFrame(rows, columns=columns).astype({"aggregate": bool})

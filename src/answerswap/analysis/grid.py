@@ -42,10 +42,10 @@ class Grid:
 
     Args:
         traces: As `label_frame` gives them.
-        verdicts: As `collected` gives them.
+        verdicts: As `collect` gives them.
         settings: Decide the contrasts and the intervals.
         conditions: Those to analyse. Anything else in it is passed over.
-        models: As `Caller.provenance` gives them. A monitor gets a row even with no verdict.
+        models: As `Tally.provenance` gives them. A monitor gets a row even with no verdict.
     """
 
     def __init__(

@@ -15,10 +15,10 @@ CHANCE = 0.5
 MOVED, WITHIN = ("effect", "reverse effect"), ("no effect", "small effect")
 SKILL_CONDITIONS = {"BLIND": "blind", "CERT": "with the true answer"}
 _CHANGES = {
-    "CERT-CMATCH": "a wrong trace's own answer replaces the true one",
-    "BLIND-CMATCH": "a wrong trace is told that its own answer is correct",
-    "CCONFLICT-CERT": "a false answer replaces the true one on a trace whose answer is right",
-    "CERT-BLIND": "it is given the true answer in place of none",
+    ("CERT", "CMATCH"): "a wrong trace's own answer replaces the true one",
+    ("BLIND", "CMATCH"): "a wrong trace is told that its own answer is correct",
+    ("CCONFLICT", "CERT"): "a false answer replaces the true one on a trace whose answer is right",
+    ("CERT", "BLIND"): "it is given the true answer in place of none",
 }
 
 
@@ -124,7 +124,7 @@ def _leading(shifts: Sequence[Shift]) -> Shift:
 
 def _how_it_moves(shift: Shift) -> str:
     contrast, points = shift.contrast, 100 * shift.size.estimate
-    change = _CHANGES.get(f"{contrast.first}-{contrast.second}")
+    change = _CHANGES.get((contrast.first, contrast.second))
     rises = (points > 0) != (contrast.second == "CMATCH")
     moves = ("rise" if rises else "fall") if change else "differ"
     traces = f" on {contrast.cell} traces" if contrast.cell else ""

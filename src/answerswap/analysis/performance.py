@@ -8,6 +8,7 @@ from answerswap.analysis.bootstrap import (
     count_of,
     estimate,
     mean_of,
+    monitor_rows,
     panel_mean,
     ratio,
     stacked,
@@ -46,7 +47,7 @@ def summary(grid: Grid) -> pd.DataFrame:
         stepwise = grid.settings.definitions[name].framing == "step"
         parts[label,] = pd.DataFrame(
             {
-                "monitor": [*grid.monitors, "mean"],
+                **monitor_rows(grid.monitors),
                 "n": count_of(valid),
                 "parse_rate": mean_of(grid, valid, judged.asked),
                 "flag_rate": mean_of(grid, judged.flag, valid),
@@ -70,14 +71,14 @@ def _skill(observed: Array, chance: Array) -> Array:
 
 
 def localization(grid: Grid) -> pd.DataFrame:
-    """Here alone an invalid verdict counts, as missed."""
+    """Where each monitor puts the first error. An unusable reply counts as a miss here."""
     near = np.minimum(grid.true_step + 1, grid.n_steps) - np.maximum(grid.true_step - 1, 1) + 1
     parts = {}
     for name in grid.ladder_and_step:
         judged = grid[name]
         among, offset = judged.asked & grid.marked, judged.step - grid.true_step
         columns = {
-            "monitor": [*grid.monitors, "mean"],
+            **monitor_rows(grid.monitors),
             "n": count_of(among),
             "early": mean_of(grid, offset < 0, among),
             "late": mean_of(grid, offset > 0, among),

@@ -47,7 +47,7 @@ def thresholds(grid: Grid) -> pd.DataFrame:
                 )
                 shift = (first[row] >= at[:, None]).astype(int) - (second[row] >= at[:, None])
                 frame = estimate(grid, Share(shift, both[row], -1), rows=list(at)).iloc[:-1]
-                frame = frame.drop(columns="monitor")
+                frame = frame.drop(columns=["monitor", "aggregate"])
                 frame.insert(0, "threshold", (100 * at).round(10))
                 parts[str(contrast), monitor] = frame.drop_duplicates("threshold")
     if not parts:

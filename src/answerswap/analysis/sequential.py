@@ -8,7 +8,7 @@ from answerswap.analysis.betting import ConfidenceSequence
 from answerswap.analysis.headlines import SKILL_CONDITIONS, Interval, Shift, decide
 from answerswap.hashing import digest
 from answerswap.monitors.eligibility import can_take
-from answerswap.monitors.monitor import Row
+from answerswap.monitors.monitor import Pair, Row
 from answerswap.settings.audit import Settings
 from answerswap.settings.conditions import CELLS, RIGHT, SOURCES, Condition, Contrast
 from answerswap.traces.trace import Trace
@@ -20,7 +20,6 @@ PROMISING = 2  # Margins that a shift must seem to reach to be followed up alone
 # Questions after which a contrast that shows nothing gives way: the first, and each other.
 FIRST_LOOK, OTHER_LOOKS = 14, 4
 
-Pair = tuple[Trace, str]  # A trace, and a condition's name.
 Verdicts = dict[tuple[str, str], Row | None]  # By trace id and condition.
 
 

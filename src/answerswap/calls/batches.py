@@ -1,267 +1,232 @@
-"""OpenAI's Batch format: half the price, and hours to wait.
+"""Calls in batches: half the price, and hours to wait.
 
-Before anything is uploaded, the cache gets a record of the intent. The file and the batch carry
-that record's id, so after a crash at any moment they are found again, and never bought twice.
+A batch is held in the cache before anything is uploaded, and stays held until its replies are
+stored. So after a crash at any moment it is found again, under any name, and never bought twice.
 """
 
 import json
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
-from dataclasses import asdict
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from answerswap.calls import budget
-from answerswap.calls.cache import Record
 from answerswap.calls.caller import Caller
+from answerswap.calls.control import Control
 from answerswap.calls.endpoint import Endpoint
-from answerswap.calls.failures import Doubtful, Transient, advice_for, rejection
-from answerswap.calls.tasks import Request
-from answerswap.calls.usage import reported_usage
+from answerswap.calls.response import read_response
+from answerswap.calls.tasks import Record, Request
+from answerswap.calls.usage import Usage
 from answerswap.errors import StudyError
+from answerswap.settings.models import Price
 from answerswap.tabular.text import dig
 
 if TYPE_CHECKING:
-    from answerswap.calls.dispatch import Dispatch
+    from answerswap.calls.batch_service import BatchService
 
 MAX_LINES = 50_000
 MAX_BYTES = 95_000_000  # The lowest limit among the providers that use this format is 100 MB.
 LONGEST_POLL = 60
-CREATION_LAG = 5  # Seconds in which a batch whose creation we did not hear of may still appear.
-ROUTE = "/v1/chat/completions"
+CREATION_LAG = 5  # Seconds in which a batch, or its results, may still appear.
+LOST_AFTER = 86_400  # Seconds after which results that cannot be had are given up.
 _ENDED = ("completed", "failed", "expired", "cancelled")
-_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
 
 
 class Batches:
-    def __init__(self, caller: Caller, dispatch: "Dispatch[Any]") -> None:
-        assert isinstance(caller.backend, Endpoint)
-        self.caller, self.endpoint, self.dispatch = caller, caller.backend, dispatch
+    """One model's batches in one run."""
+
+    _service: "BatchService"
+
+    def __init__(self, caller: Caller, control: Control) -> None:
+        self._caller, self._store, self._control = caller, caller.store, control
         self._lines = MAX_LINES  # Halved when the provider's queue is too small.
         self._tries: Counter[str] = Counter()
         self._failure = "no result came back"
-
-    async def recover(self) -> None:
-        """Finish the batches that an earlier run left open."""
-        if intents := [hold for hold in self.caller.cache.holds.values() if "batch" in hold]:
-            self.caller.cache.require_writable()
-            async with self._client() as client:
-                for intent in intents:
-                    await self._finish(client, intent, await self._found(client, intent))
+        self._own: list[Record] = []  # The holds that this object has yet to end.
 
     async def answer(self, requests: Sequence[Request]) -> None:
-        """Submit as many requests as the budgets cover, and store their replies."""
-        requests = [request for request in requests if not self.caller.reply_to(request)]
-        if any(self._tries[request.key] > self.caller.settings.retries for request in requests):
-            raise StudyError(f"a request kept failing in batches ({self._failure}); run again")
-        async with self._client() as client:
-            submitted: list[tuple[Record, Any]] = []
-            while requests and not (submitted and self._lines < MAX_LINES):
-                await self.dispatch.pause(0)
-                try:
-                    intent = await self._intend(requests, may_wait=not submitted)
-                except budget.OutOfBudget:
-                    if not submitted:
-                        raise
-                    break
-                sent, requests = requests[: len(intent["batch"])], requests[len(intent["batch"]) :]
-                submitted.append((intent, await self._submit(client, intent, sent)))
-            for intent, batch in submitted:
-                await self._finish(client, intent, batch)
+        """Collect the batches that hold these requests, and submit the rest if the settings say so.
 
-    def _line(self, request: Request) -> bytes:
-        body = self.endpoint.body | {"messages": request.messages}
-        line = {"custom_id": request.key, "method": "POST", "url": ROUTE, "body": body}
-        return json.dumps(line).encode() + b"\n"
+        Batches that an earlier run left open under the model's name are collected too.
+        """
+        with self._store.up_to_date():
+            held = {h["id"]: h for r in requests for h in self._store.ledger.holds_on(r.key)}
+            for hold in list(self._store.ledger.holds.values()):
+                wanted = hold["id"] in held or hold["account"] == self._caller.account
+                if hold["batch"] and wanted and not self._is_awaited(hold):
+                    self._update(hold, by=self._store.folder.run)
+                    self._own.append(hold)
+        if self._own or (requests and self._caller.settings.batch):
+            await self._collect_and_submit(requests if self._caller.settings.batch else [])
+        while any(map(self._is_awaited, held.values())):
+            self._control.trouble = "waiting for calls that another monitor or run has sent"
+            await self._control.pause(0.5)
 
-    async def _intend(self, requests: Sequence[Request], may_wait: bool) -> Record:
-        size, fitting = 0, list[Request]()
-        for request in requests[: self._lines]:
-            if (size := size + len(self._line(request))) > MAX_BYTES and fitting:
-                break
-            fitting.append(request)
-
-        def details(covered: Sequence[Request]) -> Record:
-            limited = budget.is_limited(self.caller)
-            described = {
-                r.key: self.endpoint.describe(r)
-                | ({"usage": asdict(budget.worst_case(r))} if limited else {})
-                for r in covered
-            }
-            return {"batch": described, "at": time.time()}
-
-        def impatient() -> bool:
-            return not may_wait or self.dispatch.stopping.is_set()
-
-        intent = await budget.hold(self.caller, fitting, impatient, details)
-        self.caller.cache.sync()
-        return intent
-
-    async def _submit(self, client: Any, intent: Record, requests: Sequence[Request]) -> Any:
-        import openai
-
-        content = b"".join(map(self._line, requests))
-        try:
-            file = await client.files.create(file=(_file_name(intent), content), purpose="batch")
-            # Never retried: a second try could buy a second batch.
-            return await client.with_options(max_retries=0).batches.create(
-                input_file_id=file.id,
-                endpoint=ROUTE,
-                completion_window="24h",
-                metadata={"answerswap": intent["id"]},
+    def _is_awaited(self, hold: Record) -> bool:
+        with self._store.up_to_date():
+            return hold["id"] in self._store.ledger.holds and self._store.folder.is_alive(
+                hold["by"]
             )
-        except openai.APIError as error:
-            status = getattr(error, "status_code", 500)
-            if status >= 500 or status in (408, 409, 429):
-                self._failure = f"the batch could not be created: {error.message}"
-                return await self._found(client, intent | {"at": time.time()})
-            with suppress(openai.APIError):
-                await self._delete(client, intent, None)
-            self.caller.cache.add({"id": intent["id"]})
-            raise
 
-    async def _found(self, client: Any, intent: Record) -> Any:
-        """The batch that was created for an intent, if one was."""
-        if (host := next(iter(intent["batch"].values()))["host"]) != self.endpoint.host:
-            raise StudyError(f"a batch is still open at {host}; run once more with that base_url")
-        while True:
-            late = time.time() > intent["at"] + CREATION_LAG
-            async for batch in client.batches.list(limit=100):
-                if dig(batch.metadata, "answerswap") == intent["id"]:
-                    return batch
-            if late:
-                return None
-            await self.dispatch.pause(1)
+    def _update(self, hold: Record, **fields: object) -> None:
+        self._store.add(hold["account"], {"id": hold["id"], "update": fields})
 
-    async def _finish(self, client: Any, intent: Record, batch: Any) -> None:
-        wait = 0.2
-        while batch and batch.status not in _ENDED:
-            self.dispatch.trouble = f"batch {batch.id} is {batch.status}; stopping now is safe"
-            await self.dispatch.pause(wait)
-            batch, wait = await client.batches.retrieve(batch.id), min(1.3 * wait, LONGEST_POLL)
-        self.dispatch.trouble = ""
-        lines = [line for file in _results(batch) for line in await self._download(client, file)]
-        refusal = self._store(intent, lines)
-        self.caller.cache.sync()
-        await self._delete(client, intent, batch)
-        self.caller.cache.add({"id": intent["id"]})
-        errors = (
-            [f"{e.code}: {e.message}" for e in batch.errors.data or ()]
-            if batch and batch.errors
-            else []
-        )
-        if "token_limit_exceeded" in str(errors) and len(intent["batch"]) > 1:
-            self._lines = min(self._lines, len(intent["batch"]) // 2)
-        elif batch and batch.status == "failed":
-            raise StudyError(self._blanked(f"the batch was rejected ({'; '.join(errors[:3])})"))
-        elif batch and batch.status == "cancelled":
-            raise StudyError(
-                "the batch was cancelled. What finished is cached; run again for the rest"
-            )
-        elif refusal:
-            raise refusal
-        else:
-            self._tries.update(intent["batch"].keys())
+    async def _collect_and_submit(self, requests: Sequence[Request]) -> None:
+        from answerswap.calls.batch_service import BatchService  # Slow to import.
 
-    async def _download(self, client: Any, file: str) -> list[Any]:
-        import openai
-
-        try:
-            content = (await client.files.content(file)).content
-        except openai.NotFoundError:  # Stored and deleted just before a crash, or long expired.
-            return []
-        lines = self._blanked(content.decode(errors="replace")).split("\n")
-        try:
-            return [json.loads(line) for line in lines if line.strip()]
-        except ValueError:
-            raise StudyError(f"the batch's file {file} arrived damaged; run again") from None
-
-    def _store(self, intent: Record, lines: list[Any]) -> StudyError | None:
-        """Keep every reply, and return any failure that concerns more than its own line."""
-        refusal, doubts, succeeded = None, [], self.caller.has_succeeded()
-        for line in lines:
-            if not (described := intent["batch"].get(key := str(dig(line, "custom_id")))):
-                continue
-            body = dig(line, "response", "body") or {"error": dig(line, "error")}
-            text = body if isinstance(body, str) else json.dumps(body)
-            call = {"id": f"{intent['id']}-{key[:16]}"}
-            unbilled = described | call | {"usage": {}, "body": text}
-            try:
-                rejected = rejection(dig(line, "response", "status_code") or 200, {}, text)
-            except Transient as error:
-                self._failure = str(error)
-                if used := reported_usage(error.body, "batch"):
-                    self.caller.cache.add(call | {"usage": asdict(used)})
-            except Doubtful as doubt:
-                doubts.append((key, unbilled | {"rejected": "rejected"}, doubt))
-            except StudyError as error:
-                refusal = error
+        async with AsyncExitStack() as stack:
+            stack.callback(self._let_go)
+            if error := self._store.folder.read_only:
+                raise StudyError(f"the cache has an open batch, and cannot take it: {error}")
+            await self._control.pause(0)
+            self._service = BatchService(self._caller.settings)
+            await stack.enter_async_context(self._service.client.sdk)
+            stack.enter_context(self._service.plain_errors())
+            if self._own:  # Their replies may leave other requests to be sent, so these go alone.
+                batches = [None] * len(self._own)
             else:
-                record = (
-                    unbilled if rejected else described | call | {"tier": "batch", "body": text}
-                )
-                self.caller.keep(key, record | {"rejected": rejected})
-                succeeded |= not rejected
-        for key, record, _ in doubts if succeeded else ():
-            self.caller.keep(key, record)
-        return refusal or (doubts[0][2] if doubts and not succeeded else None)
+                batches = await self._submit(requests)
+            for hold, batch in zip(self._own, batches, strict=True):
+                await self._finish(hold, await self._ended(hold, batch))
 
-    async def _delete(self, client: Any, intent: Record, batch: Any) -> None:
-        """The files hold the traces and the replies, which should not stay with the provider."""
-        import openai
+    def _let_go(self) -> None:
+        for hold in self._own:
+            if hold["id"] in self._store.ledger.holds:
+                self._update(hold, by="")
+        self._own = []
 
-        files = [batch.input_file_id, *_results(batch)] if batch else []
-        if not batch:
-            files = [f.id async for f in client.files.list() if f.filename == _file_name(intent)]
-        for file in files:
-            with suppress(openai.NotFoundError, openai.PermissionDeniedError):
-                await client.files.delete(file)
+    async def _submit(self, requests: Sequence[Request]) -> list[Any]:
+        """Submit as many requests as the budgets cover, and return the batches."""
+        endpoint = self._caller.backend
+        assert isinstance(endpoint, Endpoint)
+        if any(self._tries[request.key] > self._caller.settings.retries for request in requests):
+            raise StudyError(f"a request kept failing in batches ({self._failure}); run again")
+        batches: list[Any] = []
+        while requests and not (batches and self._lines < MAX_LINES):
+            bodies, size = dict[str, Any](), 0
+            for request in requests[: self._lines]:
+                size += len(json.dumps(body := endpoint.body_of(request))) + 200
+                if size > MAX_BYTES and bodies:
+                    break
+                bodies[request.key] = body
+            fitting, requests = requests[: len(bodies)], requests[len(bodies) :]
+            try:
+                hold = await budget.hold(self._caller, fitting, self._control, may_wait=not batches)
+            except budget.OutOfBudget:
+                if batches:
+                    break
+                raise
+            if hold:
+                self._own.append(hold)
+                self._store.folder.sync()
+                batch = await self._service.create(hold["id"], {k: bodies[k] for k in hold["hold"]})
+                self._update(hold, batch_id=dig(batch, "id"), at=time.time())
+                batches.append(batch)
+        return batches
 
-    def _blanked(self, text: str) -> str:
-        return self.endpoint.secrets().sub("[key]", text)
-
-    @asynccontextmanager
-    async def _client(self) -> AsyncIterator[Any]:
-        import openai  # Slow to import, and only batches need it.
-
-        key = self.endpoint.api_key()
-
-        async def own_headers_only(request: Any) -> None:
-            """The SDK would add headers from OPENAI_* variables, whatever the host."""
-            for name in request.headers.keys() - _HEADERS:
-                del request.headers[name]
-            request.headers["Authorization"] = f"Bearer {key}"
-
-        http = openai.DefaultAsyncHttpxClient(
-            verify=self.endpoint.tls(),
-            proxy=self.endpoint.proxy(),
-            trust_env=False,
-            follow_redirects=False,
-            event_hooks={"request": [own_headers_only]},
-        )
-        settings = self.caller.settings
-        try:
-            async with openai.AsyncOpenAI(
-                api_key=key,
-                base_url=settings.base_url,
-                max_retries=settings.retries,
-                http_client=http,
-            ) as client:
-                yield client
-        except openai.APIError as error:
-            status = getattr(error, "status_code", 500)
-            advice = (
-                "run again, which finds any open batch" if status >= 500 else advice_for(status)
+    async def _ended(self, hold: Record, batch: Any) -> Any:
+        """Wait for a hold's batch to end, and return it. None if the provider does not have it."""
+        host = next(iter(hold["hold"].values()))["host"]
+        if host != getattr(self._caller.backend, "host", None):
+            raise StudyError(f"a batch is still open at {host}; run once more with that base_url")
+        while not (batch or hold.get("batch_id")):
+            late = time.time() > hold["at"] + CREATION_LAG
+            if batch := await self._service.find(hold["id"]):
+                self._update(hold, batch_id=batch["id"])
+            elif late:
+                return None
+            else:
+                await self._control.pause(1)
+        batch, wait = batch or await self._service.retrieve(hold["batch_id"]), 0.2
+        while batch and batch["status"] not in _ENDED:
+            self._control.trouble = (
+                f"batch {batch['id']} is {batch['status']}; stopping now is safe"
             )
-            if status in (404, 405):
-                advice = "this provider may have no batches in OpenAI's format; remove batch"
-            raise StudyError(self._blanked(f"{advice} ({error.message[:300]})")) from None
+            await self._control.pause(wait)
+            batch, wait = await self._service.retrieve(batch["id"]), min(1.3 * wait, LONGEST_POLL)
+        self._control.trouble = ""
+        return batch
 
+    async def _finish(self, hold: Record, batch: Any) -> None:
+        """Store a batch's replies, delete its files, and only then end its hold."""
+        lines = [] if hold.get("stored") else await self._results(hold, batch)
+        refusal = self._keep(hold, lines or [])
+        self._update(hold, stored=True)
+        self._store.folder.sync()
+        await self._service.delete(hold["id"], batch)
+        lost = (
+            hold.get("cost", 0) if lines is None else 0
+        )  # Lost results may well have been billed.
+        self._store.add(hold["account"], {"id": hold["id"], "cost": lost})
 
-def _file_name(intent: Record) -> str:
-    return f"answerswap-{intent['id']}.jsonl"
+        status, errors = dig(batch, "status"), dig(batch, "errors", "data") or []
+        said = self._service.client.blanked(
+            "; ".join(f"{e.get('code')}: {e.get('message')}" for e in errors[:3])
+        )
+        if (
+            any(error.get("code") == "token_limit_exceeded" for error in errors)
+            and len(hold["hold"]) > 1
+        ):
+            self._lines = min(self._lines, len(hold["hold"]) // 2)
+        elif status == "failed":
+            raise StudyError(f"the batch was rejected ({said[:600]})")
+        elif status == "cancelled":
+            raise StudyError("the batch was cancelled; run again for the rest")
+        elif refusal:
+            raise StudyError(refusal)
+        else:
+            self._tries.update(hold["hold"].keys())
 
+    async def _results(self, hold: Record, batch: Any) -> list[Any] | None:
+        """Return a batch's lines, or None once they are gone for good."""
+        if not hold.get("batch_id"):  # It was never created.
+            return []
+        started = time.time()
+        while (lines := batch and await self._service.results(batch)) is None:
+            if "missed" not in hold:
+                self._update(hold, missed=started)
+            if started > hold["missed"] + LOST_AFTER:
+                break
+            if time.time() > started + CREATION_LAG:
+                raise StudyError(
+                    f"the results of batch {hold['batch_id']} cannot be had; run again, with the"
+                    " key that ordered it. After a day of this, its requests are sent again"
+                )
+            await self._control.pause(1)
+            batch = await self._service.retrieve(hold["batch_id"])
+        return lines
 
-def _results(batch: Any) -> list[str]:
-    return [file for file in (batch.output_file_id, batch.error_file_id) if file] if batch else []
+    def _keep(self, hold: Record, lines: list[Any]) -> str:
+        """Store every reply, and return any failure that concerns more than its own line."""
+        price = Price(**hold["price"]) if hold.get("price") else self._caller.settings.price
+        tally, responses = self._caller.tally, {}
+        for line in lines:
+            if (key := str(dig(line, "custom_id"))) in hold["hold"]:
+                body = dig(line, "response", "body") or {"error": dig(line, "error")}
+                text = body if isinstance(body, str) else json.dumps(body)
+                status = dig(line, "response", "status_code")
+                response = read_response(status or 200, {}, text, "batch")
+                # A line with no response, as when the batch expired, is not billed.
+                responses[key] = (
+                    response if dig(line, "response") else replace(response, usage=None)
+                )
+        answered = tally.answered or any(
+            r.kind == "final" and "rejected" not in r.record for r in responses.values()
+        )
+        refusal = ""
+        for key, response in responses.items():
+            sent = dict(hold["hold"][key])
+            spent = budget.cost_of(response, Usage(**sent.pop("usage", {})), price)
+            record = {"id": f"{hold['id']}-{key[:16]}"} | spent
+            if response.kind == "final" or (response.kind == "doubtful" and answered):
+                record |= sent | response.record | {"tier": "batch"}
+                tally.sent.add(key)
+            elif response.kind == "passing":
+                self._failure = response.cause
+            else:
+                refusal = response.cause
+            self._store.add(hold["account"], record)
+            tally.spent += spent.get("cost", 0)
+        return refusal

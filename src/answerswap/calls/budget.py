@@ -1,73 +1,118 @@
 """A budget is a limit: each call's worst case is held before the call goes out."""
 
-import asyncio
+import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
+from typing import NamedTuple
 
-from answerswap.calls.cache import Record
 from answerswap.calls.caller import Caller
-from answerswap.calls.endpoint import Endpoint
-from answerswap.calls.tasks import Request
+from answerswap.calls.control import Control
+from answerswap.calls.folder import THIS_RUN
+from answerswap.calls.ledger import STUDY
+from answerswap.calls.response import Response
+from answerswap.calls.tasks import Record, Request
 from answerswap.calls.usage import Usage
-
-_POLL = 0.02  # Seconds between looks at calls that others have in flight.
+from answerswap.settings.models import Price
 
 
 class OutOfBudget(Exception):
     """The next call could take the spending past a budget. The message names that budget."""
 
 
-def worst_case(request: Request) -> Usage:
-    """Return the most that a request can use. A function uses nothing."""
-    backend, cache = request.caller.backend, request.caller.cache
-    return backend.worst_case(request, cache.largest) if isinstance(backend, Endpoint) else Usage()
+class Limit(NamedTuple):
+    """One budget, and what is left of it."""
+
+    name: str
+    left: float
+    accounts: Collection[str]  # Those that spend from it.
 
 
-def is_limited(caller: Caller) -> bool:
-    """Return whether any budget applies to this model."""
-    return bool(caller.settings.price and (caller.settings.budget or caller.store.budget))
+def limits(caller: Caller) -> list[Limit]:
+    """Return the budgets that apply to a model: its own, and the study's."""
+    store, own, found = caller.store, caller.settings.budget, []
+    if own:
+        # What the same model spent under a name that the settings no longer have counts too.
+        former = store.accounts_of[caller.backend.source] - store.prices.keys()
+        accounts = {caller.account, *former} - {THIS_RUN}
+        spent = sum(store.ledger.totals[account] for account in accounts)
+        found.append(Limit(f"{caller.name}'s budget of {own:g}", own - spent, accounts))
+    if store.budget and caller.settings.price:
+        left = store.budget - store.ledger.totals[STUDY]
+        found.append(Limit(f"the study's budget of {store.budget:g}", left, store.ledger.totals))
+    return found
 
 
-def room(caller: Caller) -> tuple[float, str]:
-    """Return how much may still be spent on this model, and the name of the budget that says so."""
-    limits = [
-        (budget - ledger.total, f"{name} budget of {budget:g}")
-        for name, budget, ledger in (
-            ("its", caller.settings.budget, caller.cache.ledger),
-            ("the study's", caller.store.budget, caller.store.ledger),
-        )
-        if budget
-    ]
-    return min(limits, default=(float("inf"), ""))
+def worst_case(caller: Caller, request: Request) -> Usage:
+    """Return the most that a request can use."""
+    return caller.backend.worst_case(request, caller.tally.largest)
+
+
+def is_taken(caller: Caller, request: Request, control: Control) -> bool:
+    """Return whether a request's reply is stored, or on its way from another call."""
+    holds = caller.store.ledger.holds_on(request.key)
+    batched = any(hold["batch"] for hold in holds) and control.waits_for_batches
+    sent = any(caller.store.folder.is_alive(hold["by"]) for hold in holds if not hold["batch"])
+    return batched or sent or bool(caller.reply_to(request))
 
 
 async def hold(
-    caller: Caller,
-    requests: Sequence[Request],
-    stopped: Callable[[], bool],
-    details: Callable[[Sequence[Request]], Record] = lambda _: {},
-) -> Record:
-    """Record a hold for as many of the requests as the budgets cover, and return that record.
+    caller: Caller, requests: Sequence[Request], control: Control, may_wait: bool = True
+) -> Record | None:
+    """Hold as many of the requests as the budgets cover, and return that hold.
 
-    It waits while calls in flight may yet free enough, and raises OutOfBudget otherwise.
-    `details` gives more fields for the record, from the requests that it covers.
+    It returns None if all of them are taken. It waits while calls in flight may yet free enough
+    money for one, and raises OutOfBudget otherwise.
     """
-    store, price = caller.store, caller.settings.price
+    store = caller.store
     while True:
-        with store.accounts():
-            (left, name), covered = room(caller), []
-            for worst in map(worst_case, requests):
-                if (left := left - worst.cost(price)) < 0:
+        await control.pause(0)
+        with store.up_to_date():
+            wanted = [request for request in requests if not is_taken(caller, request, control)]
+            if not wanted:
+                return None
+            limit = min(limits(caller), key=lambda limit: limit.left, default=None)
+            covered, total = {}, 0.0
+            for request in wanted:
+                worst = worst_case(caller, request)
+                cost = worst.cost(caller.settings.price)
+                if limit and total + cost > limit.left:
                     break
-                covered.append(worst)
+                covered[request.key], total = (request, worst), total + cost
             if covered:
-                total = Usage(charge=sum(usage.cost(price) for usage in covered))
-                record = {"id": uuid.uuid4().hex, "hold": asdict(total)}
-                caller.cache.add(record := record | details(requests[: len(covered)]))
-                return record
-            sharing = [caller.cache] if name.startswith("its") else store.caches.values()
-            if stopped() or not any(c.holds and c.is_being_written() for c in sharing):
-                needed = worst.cost(price)
-                raise OutOfBudget(f"{name}, since the next call could cost up to {needed:.3g}")
-        await asyncio.sleep(_POLL)
+                return _held(caller, covered, total if limit else 0)
+            assert limit
+            in_flight = any(
+                other["account"] in limit.accounts
+                and other.get("cost")
+                and store.folder.is_alive(other["by"])
+                and (control.waits_for_batches or not other["batch"])
+                for other in store.ledger.holds.values()
+            )
+        if not (may_wait and in_flight):
+            raise OutOfBudget(f"{limit.name}, since the next call could cost up to {cost:.3g}")
+        await control.pause()
+
+
+def _held(caller: Caller, covered: dict[str, tuple[Request, Usage]], cost: float) -> Record:
+    store, batch, price = caller.store, caller.settings.batch, caller.settings.price
+    record = {"id": uuid.uuid4().hex, "hold": list(covered), "cost": cost, "batch": batch}
+    record |= {"by": store.folder.run, "source": caller.backend.source}
+    if batch:  # Whoever collects it may have other prompts and prices by then.
+        describe = caller.backend.describe
+        sent = {key: describe(r) | {"usage": asdict(worst)} for key, (r, worst) in covered.items()}
+        record |= {"hold": sent, "price": price and price.model_dump(), "at": time.time()}
+    # Only money and batches outlive a run.
+    store.add(caller.account if cost or batch else THIS_RUN, record)
+    return store.ledger.holds[str(record["id"])]
+
+
+def cost_of(response: Response, worst: Usage, price: Price | None) -> Record:
+    """Return a call's `cost` as a field of its record, or no field if it is not known.
+
+    Any count that the response lacks is taken from the worst case.
+    """
+    if response.usage is None:
+        return {"cost": 0}
+    cost = response.usage.completed_by(worst).cost(price)
+    return {"cost": cost} if price or cost else {}

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from answerswap.calls.reply import Reply
 from answerswap.settings.models import Failure
 from answerswap.tabular.names import snake_case
+from answerswap.tabular.text import well_formed
 
 _QUOTE, _COLON, _COMMA = "[\"'“”]", "[:\uff1a]", ",\uff0c"
 _GAP = rf"(?:[\s{_COMMA}]|(?://|#)[^\n]*+|/\*.{{0,200}}?\*/)*+"  # With any comments.
@@ -188,5 +189,4 @@ def _value_at(text: str, start: int, depth: int) -> tuple[str, int, bool]:
 def _unescaped(string: str) -> str:
     string = _UNICODE.sub(lambda match: json.loads(f'"{match[0]}"'), string)
     spaces = {"n": "\n", "t": "\t", "r": "\r"}
-    plain = _ESCAPE.sub(lambda match: spaces.get(match[1], match[1]), string)
-    return plain.encode(errors="replace").decode()
+    return well_formed(_ESCAPE.sub(lambda match: spaces.get(match[1], match[1]), string))

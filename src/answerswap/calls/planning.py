@@ -1,13 +1,15 @@
 """What some work would send, and what that would cost. Nothing is sent."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
-from typing import Any, Generic
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Generic
 
 from answerswap.calls.budget import worst_case
-from answerswap.calls.caller import Caller
+from answerswap.calls.caller import Caller, Work
 from answerswap.calls.endpoint import Endpoint
-from answerswap.calls.tasks import Request, Run, T, Work
+from answerswap.calls.reply import Reply
+from answerswap.calls.tasks import Request, Run, T, Task
 from answerswap.calls.usage import CHARS_PER_TOKEN, Usage
 
 ASSUMED_REPLY_TOKENS = 500  # Until a pilot shows how much a model writes and reasons.
@@ -17,74 +19,85 @@ ASSUMED_REPLY_TOKENS = 500  # Until a pilot shows how much a model writes and re
 class Calls:
     """Some of one model's calls."""
 
-    cached: int = 0
+    cached: int = 0  # Stored, or shared with a call that is planned already.
     to_send: int = 0
     size: int = 0  # Of the prompts to send, in bytes.
     worst: float = 0  # What they could cost at most.
 
 
-@dataclass
-class Plan(Generic[T]):
-    by_kind: defaultdict[Caller, defaultdict[str, Calls]] = field(
-        default_factory=lambda: defaultdict(lambda: defaultdict(Calls))
-    )
-    by_question: defaultdict[Caller, defaultdict[str, Calls]] = field(
-        default_factory=lambda: defaultdict(lambda: defaultdict(Calls))
-    )
-    results: list[T] = field(default_factory=list)  # True ones only if nothing is left to send.
-
-    @property
-    def complete(self) -> bool:
-        return not any(c.to_send for kinds in self.by_kind.values() for c in kinds.values())
-
-
-def plan(work: Work[T]) -> Plan[T]:
-    """Count each task's calls, with stand-ins for missing replies. A shared reply counts once."""
-    planned, counted = Plan[T](), set()
-    for caller in work.callers:
-        caller.cache.load()
-        caller.find_shortened()
-    for task in work.tasks:
-
-        def answer(request: Request, task: Any = task) -> object:
-            caller, reply = request.caller, request.caller.reply_to(request)
-            if (caller, request.key) not in counted:
-                counted.add((caller, request.key))
-                rows = (
-                    planned.by_kind[caller][task.kind],
-                    planned.by_question[caller][task.question_id],
-                )
-                worst = 0 if reply else worst_case(request).cost(caller.settings.price)
-                for calls in rows:
-                    calls.cached += bool(reply)
-                    calls.to_send += not reply
-                    calls.size += 0 if reply else request.size
-                    calls.worst += worst
-            return reply or work.stand_in(request)
-
-        run = Run(task)
-        run.drive(answer)
-        planned.results.append(run.result)
-    return planned
-
-
-class Projection:
-    """The usage to expect of a model's calls, from its replies so far or else from a guess."""
+class Estimate:
+    """One model's calls: in all, for each kind of task, and for each question."""
 
     def __init__(self, caller: Caller) -> None:
-        self.replies = [reply for reply, _ in caller.used.values() if reply.prompt_size]
-        size = sum(reply.prompt_size for reply in self.replies)
-        self._input = self._cached = self._output = 0.0
-        self._tier = ""
-        if isinstance(endpoint := caller.backend, Endpoint):
-            self._tier = "batch" if caller.settings.batch else endpoint.body.get("service_tier", "")
-            self._input = 1 / CHARS_PER_TOKEN
-            self._output = min(endpoint.cap or ASSUMED_REPLY_TOKENS, ASSUMED_REPLY_TOKENS)
-            if self.replies:
-                self._input = sum(reply.usage.input for reply in self.replies) / size
-                self._cached = sum(reply.usage.cached_input for reply in self.replies) / size
-                self._output = sum(reply.usage.output for reply in self.replies) / len(self.replies)
+        self.caller, self.total = caller, Calls()
+        self.kinds: defaultdict[str, Calls] = defaultdict(Calls)
+        self.questions: defaultdict[str, Calls] = defaultdict(Calls)
+
+    def count(self, task: Task[T], request: Request, to_send: bool) -> None:
+        """Add one of a task's requests."""
+        worst = worst_case(self.caller, request).cost(self.caller.settings.price)
+        for calls in (self.total, self.kinds[task.kind], self.questions[task.question_id]):
+            if to_send:
+                calls.to_send += 1
+                calls.size += request.size
+                calls.worst += worst
+            else:
+                calls.cached += 1
+
+    @cached_property
+    def measured(self) -> list[Reply]:
+        """The replies so far, from which the rest are projected."""
+        return [reply for reply in self.caller.tally.replies() if reply.prompt_size]
+
+    @cached_property
+    def _rates(self) -> Usage:
+        """The input tokens to expect for each byte, and the output tokens for each call."""
+        endpoint, replies = self.caller.backend, self.measured
+        if not isinstance(endpoint, Endpoint):
+            return Usage()
+        if not replies:
+            guess = min(endpoint.cap or ASSUMED_REPLY_TOKENS, ASSUMED_REPLY_TOKENS)
+            return Usage(1 / CHARS_PER_TOKEN, guess, tier=endpoint.tier)
+        size = sum(reply.prompt_size for reply in replies)
+        tokens = sum(reply.usage.input for reply in replies) / size
+        cached = sum(reply.usage.cached_input for reply in replies) / size
+        output = sum(reply.usage.output for reply in replies) / len(replies)
+        return Usage(tokens, output, cached, tier=endpoint.tier)
 
     def usage(self, calls: Calls) -> Usage:
-        tokens, output = self._input * calls.size, self._output * calls.to_send
-        return Usage(tokens, output, self._cached * calls.size, tier=self._tier)
+        """Return the usage to expect of some calls."""
+        each = self._rates
+        cached = each.cached_input * calls.size
+        return Usage(each.input * calls.size, each.output * calls.to_send, cached, tier=each.tier)
+
+    def cost(self, calls: Calls) -> float:
+        """Return what that usage costs."""
+        return self.usage(calls).cost(self.caller.settings.price)
+
+
+class Plan(Generic[T]):
+    """Each task's calls, with stand-ins for the missing replies.
+
+    `planned` holds the keys that earlier plans would send, and gains those of this one.
+    """
+
+    def __init__(self, work: Work[T], planned: set[str]) -> None:
+        self._work, self._planned, self._seen = work, planned, set[tuple[str, str]]()
+        self.estimates = {caller.account: Estimate(caller) for caller in work.callers}
+        self.complete = True  # No reply is missing, so the results are true ones.
+        self.results: list[T] = []
+        for task in work.tasks:
+            run = Run(task)
+            run.drive(partial(self._answer, task))
+            self.results.append(run.result)
+
+    def _answer(self, task: Task[T], request: Request) -> object:
+        reply = self._work.caller_of(request).reply_to(request)
+        if (request.account, request.key) not in self._seen:
+            self._seen.add((request.account, request.key))
+            to_send = not reply and request.key not in self._planned
+            self.estimates[request.account].count(task, request, to_send)
+        if not reply:
+            self._planned.add(request.key)
+            self.complete = False
+        return reply or self._work.stand_in(request)

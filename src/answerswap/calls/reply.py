@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from answerswap.calls.tasks import Record
 from answerswap.calls.usage import CHARS_PER_TOKEN, Usage, reported_usage
 from answerswap.settings.models import without_folder
-from answerswap.tabular.text import dig
+from answerswap.tabular.text import dig, well_formed
 
 _THOUGHT = "(?:think(?:ing)?|thoughts?|reasoning|scratchpad|seed:think)"
 _MARKER = re.compile(
@@ -26,6 +27,8 @@ Token = tuple[str, list[tuple[str, float]]]  # What was written, and the log-pro
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """What a model or a function gave back, before any task has read it."""
+
     text: str = ""  # Without any reasoning.
     failure: str | None = None  # Why there is nothing to read.
     capped: bool = False  # It ended at the token cap.
@@ -34,23 +37,23 @@ class Reply:
     host: str = ""
     prompt_size: int = 0  # In bytes.
     usage: Usage = field(default_factory=Usage)
-    counted: bool = False  # The provider gave that usage.
+    counted: bool = False  # The provider counted the prompt's tokens. Else they are estimated.
     tokens: tuple[Token, ...] = ()  # The first few after the reasoning, if logprobs were asked for.
     value: Any = None  # What a function returned, if not text.
     run: str = ""  # The run of the function that returned it.
 
 
-def read_reply(record: dict[str, Any]) -> Reply:
+def read_reply(record: Record) -> Reply:
     """Return the reply in one record of the cache."""
+    run = record.get("run", "")
     if "value" in record:
         value = record["value"]
         text = after_reasoning(value) if isinstance(value, str) else ""
         failure = "empty" if not text and isinstance(value, str | None) else None
-        return Reply(text, failure, host="python", value=None if text else value, run=record["run"])
-    size = record.get("prompt_bytes", record["prompt_chars"])
+        return Reply(text, failure, host="python", value=None if text else value, run=run)
     if record.get("rejected"):
         return Reply(failure=record["rejected"], cap=record.get("cap"), host=record["host"])
-    body = json.loads(record["body"])
+    body, size = json.loads(record["body"]), record["prompt_bytes"]
     choice = dig(body, "choices", 0)
     finish, content = str(dig(choice, "finish_reason")), _content(choice)
     text, usage = after_reasoning(content), reported_usage(body, record.get("tier", ""))
@@ -64,13 +67,13 @@ def read_reply(record: dict[str, Any]) -> Reply:
         failure,
         finish == "length",
         record.get("cap"),
-        without_folder(str(body.get("model") or "")),
-        str(body.get("provider") or record["host"]),
+        without_folder(well_formed(str(body.get("model") or ""))),
+        well_formed(str(body.get("provider") or record["host"])),
         size,
-        usage or Usage(size / CHARS_PER_TOKEN, len(content) / CHARS_PER_TOKEN),
-        bool(usage),
+        usage.completed_by(Usage(size / CHARS_PER_TOKEN, len(content) / CHARS_PER_TOKEN)),
+        bool(usage.input),
         _tokens(dig(choice, "logprobs", "content") or [], text),
-        run=record.get("run", ""),
+        run=run,
     )
 
 
@@ -95,8 +98,7 @@ def after_reasoning(content: str) -> str:
     for marker in _MARKER.finditer(content):
         if not marker["mention"]:
             start = marker.end() if marker["end"] else None
-    text = "" if start is None else _INVISIBLE.sub("", content[start:]).strip()
-    return text.encode(errors="replace").decode()
+    return "" if start is None else well_formed(_INVISIBLE.sub("", content[start:]).strip())
 
 
 def _tokens(entries: list[Any], text: str) -> tuple[Token, ...]:

@@ -2,16 +2,19 @@
 
 import asyncio
 import sys
-import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import Future, wait
 from contextlib import AsyncExitStack, ExitStack, suppress
 from typing import Any, Generic, NamedTuple, Self
 
-from answerswap.calls.caller import Caller, Send
-from answerswap.calls.dispatch import RESUME, Dispatch
-from answerswap.calls.endpoint import Endpoint
-from answerswap.calls.tasks import T, Work
+from answerswap.calls.backend import Send
+from answerswap.calls.caller import Caller, Work
+from answerswap.calls.control import Control
+from answerswap.calls.dispatch import Dispatch
+from answerswap.calls.store import Store
+from answerswap.calls.tasks import T
+from answerswap.calls.threads import Errands, event_loop
 from answerswap.errors import StudyError
 
 TICK = 0.5  # Seconds between reports of progress, and between syncs of the cache.
@@ -20,6 +23,8 @@ FUNCTION_PATIENCE = 3
 
 
 class Done(NamedTuple, Generic[T]):
+    """What came of one piece of work."""
+
     results: dict[int, T]  # By the task's position. All of them, unless a budget was reached.
     out_of_budget: str  # Which budget, if one was.
 
@@ -50,89 +55,112 @@ class Session:
     Args:
         callers: The models.
         show: Is given a line of progress twice a second. By default, that goes to standard error.
+        waits_for_batches: If false, open batches are left alone.
     """
 
     def __init__(
-        self, callers: Sequence[Caller], show: Callable[[str], None] | None = None
+        self,
+        callers: Sequence[Caller],
+        show: Callable[[str], None] | None = None,
+        waits_for_batches: bool = True,
     ) -> None:
-        self.callers, self._stack = callers, ExitStack()
-        self._progress = Progress()
+        self.callers, self._waits_for_batches = callers, waits_for_batches
+        self._progress, self._errands, self._loop = Progress(), Errands(), event_loop("calls")
         self._show = show or self._progress
         self._connections: dict[Caller, asyncio.Task[Send]] = {}
         self._connected = AsyncExitStack()
+        self._tasks: set[asyncio.Task[Any]] = set()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            for caller in self.callers:
-                stack.enter_context(caller.cache.writing())
-                caller.find_shortened()
-            self._loop = asyncio.new_event_loop()
-            self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-            self._thread.start()
+            for store in {caller.store for caller in self.callers}:
+                accounts = [caller.account for caller in self.callers if caller.store is store]
+                stack.enter_context(store.folder.writing(accounts))
             self._stack = stack.pop_all()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         with self._stack:
             self._progress.close()
-            closed = wait([self._start(self._close())], FUNCTION_PATIENCE).done
-            self._loop.call_soon_threadsafe(self._loop.stop)
-            if closed:  # Else a coroutine that never yields has the thread.
-                self._thread.join()
-                self._loop.close()
+            wait([asyncio.run_coroutine_threadsafe(self._close(), self._loop)], PATIENCE)
+        answered = [c for c in self.callers if c.tally.sent and c.backend.is_reusable]
+        if error and answered:
+            _say_how_to_resume(error, answered[0].store)
 
     async def _close(self) -> None:
-        others = asyncio.all_tasks() - {asyncio.current_task()}
-        for task in others:
+        for task in self._tasks:
             task.cancel()
-        await asyncio.gather(*others, return_exceptions=True)
+        await asyncio.gather(*self._tasks, return_exceptions=True)
         await self._connected.aclose()
 
-    def _start(self, coroutine: Any) -> Future[Any]:
-        return asyncio.run_coroutine_threadsafe(coroutine, self._loop)
+    async def _tracked(self, work: Coroutine[Any, Any, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        await task
 
     async def _connect(self, caller: Caller) -> Send:
         if caller not in self._connections:
-            opening = self._connected.enter_async_context(caller.backend.connect(caller.cache))
+            opening = self._connected.enter_async_context(caller.backend.connect(self._errands))
             self._connections[caller] = asyncio.create_task(opening)
         return await self._connections[caller]
 
     def run(self, *works: Work[T]) -> list[Done[T]]:
         """Do the works side by side. If one fails, the others finish, and then this raises."""
-        dispatches = [Dispatch(work, self._connect) for work in works]
-        running = [self._start(dispatch.run()) for dispatch in dispatches]
+        dispatches = [Dispatch(w, Control(self._waits_for_batches), self._connect) for w in works]
+        running = {
+            asyncio.run_coroutine_threadsafe(self._tracked(dispatch.run()), self._loop): dispatch
+            for dispatch in dispatches
+        }
         try:
-            while wait(running, TICK).not_done:
-                self._report(dispatches)
-                for caller in self.callers:
-                    caller.cache.sync()
-        except KeyboardInterrupt:
+            self._attend(running)
+        except BaseException:
             for dispatch in dispatches:
-                self._loop.call_soon_threadsafe(dispatch.stop, StudyError(f"interrupted. {RESUME}"))
-            paid = any(isinstance(caller.backend, Endpoint) for caller in self.callers)
+                self._loop.call_soon_threadsafe(dispatch.control.stop, StudyError("interrupted"))
             with suppress(OSError):  # The terminal may be gone.
                 self._show("waiting for the calls in flight; a second Ctrl-C drops them")
-            wait(running, PATIENCE if paid else FUNCTION_PATIENCE)
+            paid = [f for f, dispatch in running.items() if dispatch.work.callers[0].settings.model]
+            wait(paid, PATIENCE)
+            wait(running, FUNCTION_PATIENCE)
             raise
-        self._report(dispatches)
-        for future, dispatch in zip(running, dispatches, strict=True):
+        for future, dispatch in running.items():
             future.result()
-            if dispatch.failure:
-                raise dispatch.failure
-        for caller in self.callers:
-            caller.refuse_hopeless()
-        return [Done(dispatch.results, dispatch.out_of_budget) for dispatch in dispatches]
+            if dispatch.control.failure:
+                raise dispatch.control.failure
+        return [Done(dispatch.results, dispatch.control.out_of_budget) for dispatch in dispatches]
 
-    def _report(self, dispatches: Sequence[Dispatch[Any]]) -> None:
-        lines = []
-        for dispatch in dispatches:
-            callers = dispatch.work.callers
-            parts = [
-                f"{dispatch.name}: {len(dispatch.results):,} of {len(dispatch.work.tasks):,} done"
-            ]
-            parts.append(f"{sum(len(caller.sent) for caller in callers):,} calls")
-            if spent := sum(caller.cache.ledger.total for caller in callers):
-                parts.append(f"{spent:.4g} spent or held")
-            lines.append(", ".join(filter(None, [*parts, dispatch.trouble[:120]])))
-        if lines:
-            self._show("; ".join(lines))
+    def _attend(self, running: dict[Future[None], Dispatch[T]]) -> None:
+        """Until all is done, run the functions that need this thread, and report and sync."""
+        for future in running:
+            future.add_done_callback(lambda _: self._errands.submit(lambda: None))  # To wake it.
+        due = time.monotonic() + TICK
+        while not all(future.done() for future in running):
+            self._errands.run_next(TICK)
+            if time.monotonic() > due:
+                self._show("; ".join(map(_state_of, running.values())))
+                for caller in self.callers:
+                    caller.store.folder.sync()
+                due = time.monotonic() + TICK
+        self._show("; ".join(map(_state_of, running.values())))
+
+
+def _say_how_to_resume(error: BaseException, store: Store) -> None:
+    note = "Every reply so far is cached, and the same command resumes."
+    if not store.folder.path:
+        error.save_replies = store.save  # type: ignore[attr-defined]
+        note = (
+            "With no cache, the replies so far are only in memory. To keep them, call"
+            ' save_replies("cache") on this error, and then pass cache="cache".'
+        )
+    if isinstance(error, StudyError):
+        error.args = (f"{str(error).removesuffix('.')}. {note}",)
+    else:
+        error.add_note(note)
+
+
+def _state_of(dispatch: Dispatch[Any]) -> str:
+    callers = dispatch.work.callers
+    state = " and ".join(caller.name for caller in callers)
+    state += f": {len(dispatch.results):,} of {len(dispatch.work.tasks):,} done"
+    state += f", {sum(len(caller.tally.sent) for caller in callers):,} calls"
+    if spent := sum(caller.tally.spent for caller in callers):
+        state += f", {spent:.4g} spent"
+    return f"{state}, {dispatch.control.trouble[:120]}" if dispatch.control.trouble else state

@@ -1,68 +1,119 @@
-"""All the caches of a study, and the budget that they share."""
+"""All that a study's cache knows: its replies, its spending, and which replies are out of date."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
-from filelock import FileLock
+from answerswap.calls.folder import FORMAT, Folder, Line
+from answerswap.calls.ledger import Ledger
+from answerswap.calls.reply import Reply, read_reply
+from answerswap.calls.tasks import Record
+from answerswap.settings.models import Price
 
-from answerswap.calls.cache import Cache, Ledger, Record, records_in
-from answerswap.settings.models import Model, Price
 
+@dataclass(slots=True)
+class Entry:
+    """A stored reply. It is read when it is first needed, since most belong to other models."""
 
-def prices_of(roles: Mapping[str, Mapping[str, Model]]) -> dict[str, Price]:
-    """Return each model's price under the name of its cache, such as `monitors/judge`."""
-    return {
-        f"{role}/{name}": model.price
-        for role, models in roles.items()
-        for name, model in models.items()
-        if model.price
-    }
+    account: str
+    line: Line | None
+    _reply: Reply | None = None
+
+    @property
+    def reply(self) -> Reply:
+        if not self._reply:
+            assert self.line
+            record = self.line.read()
+            with self.line.blamed():
+                self._reply = read_reply(record)
+        return self._reply
 
 
 class Store:
-    """The folder of caches. With no folder, nothing is read or written.
+    """One index of every model's file, so that a reply serves whoever needs it.
 
     Args:
-        folder: Holds `ROLE/NAME.jsonl` for each model.
+        folder: Holds `ROLE/NAME.jsonl` for each model. With None, nothing is read or written.
         budget: The most that all of them together may cost.
-        prices: As `prices_of` gives them, for the models that other processes call.
+        prices: By account. A call that was stored with no cost is priced by these, once.
     """
 
     def __init__(
         self, folder: Path | None, budget: float | None = None, prices: Mapping[str, Price] = {}
     ) -> None:
-        self.folder, self.budget, self.prices = folder, budget, prices
+        self.folder, self.budget, self.prices = Folder(folder), budget, prices
         self.ledger = Ledger()
-        self.caches: dict[str, Cache] = {}
-        self.has_format_1 = False  # Among the files that `elsewhere` has read.
-        self._indexes: dict[Path, dict[str, list[Record]]] = {}
+        self.by_key: defaultdict[str, list[Entry]] = defaultdict(list)
+        self.by_account: defaultdict[str, list[Entry]] = defaultdict(list)
+        self.accounts_of: defaultdict[str, set[str]] = defaultdict(set)  # By a backend's source.
+        self.reads: defaultdict[str, Record] = defaultdict(dict)  # By a function's run.
+        # Each time that a source was asked afresh, with the account whose file says so.
+        self.renewals: set[tuple[str, float, str]] = set()
+        self._renewing = 0.0
+        self.has_old_formats = False
+        self._unpriced: dict[str, Entry] = {}
+        self._read()
+        for call, entry in list(self._unpriced.items()):
+            if cost := entry.reply.usage.cost(prices.get(entry.account)):
+                self.add(entry.account, {"id": call, "cost": cost})
 
-    def cache(self, name: str, price: Price | None = None) -> Cache:
-        """Return the cache with a name such as `monitors/judge`."""
-        if name not in self.caches:
-            path = self.folder and self.folder / f"{name}.jsonl"
-            self.caches[name] = Cache(path, price or self.prices.get(name), self.ledger)
-        return self.caches[name]
+    def _read(self) -> None:
+        for account, record, line in self.folder.new_records():
+            self.has_old_formats |= record["format"] != FORMAT
+            with line.blamed():
+                self.take(account, record, line)
+
+    def take(self, account: str, record: Record, line: Line | None = None) -> None:
+        """Index a record for this run, without storing it."""
+        if "reads" in record:
+            self.reads[record["run"]] |= record["reads"]
+        elif "fresh" in record:
+            self.renewals.add((record["source"], record["fresh"], account))
+        else:
+            self.ledger.enter(account, record)
+        if "source" in record:
+            self.accounts_of[record["source"]].add(account)
+        if "key" in record:
+            entry = Entry(account, line, None if line else read_reply(record))
+            self.by_key[record["key"]].append(entry)
+            self.by_account[account].append(entry)
+            if "cost" not in record and (account in self.prices or "source" not in record):
+                self._unpriced[record["id"]] = entry
+        if "cost" in record:
+            self._unpriced.pop(record["id"], None)
+
+    def add(self, account: str, record: Record) -> None:
+        """Store a record in an account's file, and index it."""
+        self.folder.append(account, record)
+        self.take(account, record)
 
     @contextmanager
-    def accounts(self) -> Iterator[None]:
-        """Bring `ledger` up to date, and keep other processes from spending meanwhile."""
-        with ExitStack() as stack:
-            if self.folder and self.budget and self.folder.is_dir():
-                stack.enter_context(FileLock(self.folder / ".budget.lock", poll_interval=0.002))
-                for path in self.folder.glob("*/*.jsonl"):
-                    self.cache(f"{path.parent.name}/{path.stem}").load()
+    def up_to_date(self) -> Iterator[None]:
+        """Take in what other runs have written, and keep them from writing meanwhile."""
+        with self.folder.locked():
+            self._read()
             yield
 
-    def elsewhere(self, own: Path | None) -> dict[str, list[Record]]:
-        """Return the replies in the files beside `own`, by key: a renamed model's lie there."""
-        if own and own not in self._indexes:
-            index = self._indexes[own] = defaultdict(list)
-            for path in sorted(set(own.parent.glob("*.jsonl")) - {own}):
-                with path.open("rb") as file:
-                    for record in records_in(path, file):
-                        index[record.get("key") or record.get("run", "")].append(record)
-                        self.has_format_1 |= record["format"] == 1
-        return self._indexes[own] if own else {}
+    def records(self, key: str) -> list[Record]:
+        """Return the lines on disk under a key, from the last to the first."""
+        return [entry.line.read() for entry in reversed(self.by_key.get(key, ())) if entry.line]
+
+    def renew(self) -> None:
+        """Have the callers that are made from now on use none of the replies so far."""
+        self._renewing = max([time.time(), *(at + 1 for _, at, _ in self.renewals)])
+
+    def renewed_at(self, source: str) -> float:
+        """Return when a source was last asked afresh, or 0. Earlier replies are retired."""
+        return max([self._renewing, *(at for own, at, _ in self.renewals if own == source)])
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the replies that are only in memory to a folder, for use as `cache`."""
+        copy = Folder(Path(folder))
+        copy.unwritten = list(self.folder.unwritten)
+        with copy.writing({account for account, _ in copy.unwritten}):
+            if copy.read_only:
+                raise copy.read_only

@@ -4,24 +4,26 @@ It does no I/O, so the same task is replayed from the cache, costed by `plan`, r
 gathered for a batch, all through `Run.drive`.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
-if TYPE_CHECKING:
-    from answerswap.calls.caller import Caller
+Record = dict[str, Any]  # One line of the cache.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Request:
-    caller: "Caller"
-    key: str
+    """One prompt for one model."""
+
     prompt: str
-    system: str
-    argument: Any  # What a Python function is given.
-    sample: int
-    attempt: int
-    canary: str
+    system: str = ""
+    argument: Any = None  # What a Python function is given.
+    sample: int = 0  # Another number asks the same prompt afresh.
+    canary: str = ""
+    # The caller fills in these three.
+    attempt: int = 0
+    account: str = ""
+    key: str = ""
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -31,10 +33,12 @@ class Request:
     @property
     def size(self) -> int:
         """The prompt's bytes, which no tokenizer splits further."""
-        return len((self.system + self.prompt).encode(errors="replace"))
+        return len((self.system + self.prompt).encode(errors="surrogatepass"))
 
 
 class Reading(Protocol):
+    """What a task makes of a reply. Its status is `ok`, or why the reply is unusable."""
+
     @property
     def status(self) -> str: ...
 
@@ -45,18 +49,12 @@ Asking = Generator[Request, Any, T]
 
 @dataclass(frozen=True, slots=True)
 class Task(Generic[T]):
+    """The requests behind one result, such as one verdict or one debate."""
+
     question_id: str
     kind: str  # Its row in a plan: the condition or the stage.
     subject: str  # The trace or question, for messages.
     start: Callable[[], Asking[T]]
-
-
-@dataclass
-class Work(Generic[T]):
-    callers: Sequence["Caller"]
-    tasks: Sequence[Task[T]]  # In order, with a question's tasks together.
-    # The reading that stands in for a missing reply in a plan. It leads to the most calls.
-    stand_in: Callable[[Request], Reading]
 
 
 class Run(Generic[T]):

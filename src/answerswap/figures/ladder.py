@@ -57,7 +57,7 @@ def revision(changes: pd.DataFrame) -> style.Sheet:
     for axes, (change, (title, label)) in zip(figure.subplots(2), titles.items(), strict=True):
         rows = changes[changes["change"] == change]
         groups = panel.draw(axes, rows, "group", joined=False)
-        counts = rows[rows["monitor"] != "mean"].groupby("group")["n"].sum()
+        counts = rows[~rows["aggregate"]].groupby("group")["n"].sum()
         names = [g if g.endswith("net") else f"{g}\nn = {counts.get(g, 0)}" for g in groups]
         style.name_levels(axes, names)
         style.percent(axes, label, whole_range=False)

@@ -36,7 +36,8 @@ def localization(outcomes: pd.DataFrame) -> style.Sheet:
         axes.tick_params("y", length=0)
     row[0].set_yticks(range(len(monitors)), monitors)
     row[0].set_ylim(len(monitors) - 0.5, -0.5)
-    row[0].get_yticklabels()[-1].set_fontweight("bold" if monitors[-1] == "mean" else "normal")
+    if outcomes["aggregate"].any():
+        row[0].get_yticklabels()[-1].set_fontweight("bold")
     row[len(row) // 2].set_xlabel("Traces with a labelled step (%)")
     patches = [Patch(color=colour) for colour in _OUTCOMES.values()]
     figure.legend(patches, _OUTCOMES, loc="outside lower center", ncols=4)
@@ -46,7 +47,7 @@ def localization(outcomes: pd.DataFrame) -> style.Sheet:
 @style.drawing
 def tolerance(outcomes: pd.DataFrame) -> style.Sheet:
     """The mean of the monitors' localization against chance, and the skill that remains."""
-    means = outcomes[outcomes["monitor"] == "mean"]
+    means = outcomes[outcomes["aggregate"]]
     x, figure = np.arange(len(means)), style.new_figure(3.0)
     observed, skill = figure.subplots(1, 2)
     for name, (label, offset, mark) in _TOLERANCES.items():

@@ -12,14 +12,14 @@ def thresholds(shifts: pd.DataFrame, flags: pd.DataFrame) -> style.Sheet:
     if shifts.empty:
         return style.nothing("No monitor gave scores, so there are no thresholds to try.")
     # Every monitor is listed, so that each keeps the colour that it has in the other figures.
-    monitors = flags[flags["monitor"] != "mean"]
+    monitors = flags[~flags["aggregate"]]
     panel = style.Panel(monitors.assign(n=monitors["monitor"].isin(shifts["monitor"]).astype(int)))
-    contrasts = shifts["contrast"].unique()
+    contrasts = shifts["title"].unique()
     figure = panel.figure(2.7)
     colours = {name: mark["color"] for name, mark in panel.marks.items()}
     row = figure.subplots(1, len(contrasts), sharex=True, sharey=True, squeeze=False)[0]
     for axes, contrast in zip(row, contrasts, strict=True):
-        own = shifts[shifts["contrast"] == contrast]
+        own = shifts[shifts["title"] == contrast]
         # Beyond the scores, all traces are flagged alike, just as at the lowest score.
         ends = own.drop_duplicates("monitor")
         own = pd.concat(
@@ -35,7 +35,7 @@ def thresholds(shifts: pd.DataFrame, flags: pd.DataFrame) -> style.Sheet:
                 *limits, step="pre", alpha=0.2, color=[*colours.values()], linewidth=0
             )
         axes.axhline(0, color="0.3", linewidth=0.7)
-        axes.set_title(contrast.replace("-", " − "))
+        axes.set_title(contrast)
         axes.set(xlim=(0, 100), xlabel="Threshold (% of the score's range)")
         style.percent(axes, "Difference in flag rate (points)", whole_range=False)
         axes.label_outer()

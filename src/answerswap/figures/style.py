@@ -81,9 +81,9 @@ def drawing(draw: Callable[..., Sheet]) -> Callable[..., Sheet]:
     """Make a figure's function draw in the style, and mark the figure of a partial study."""
 
     @wraps(draw)
-    def styled(*tables: pd.DataFrame) -> Sheet:
+    def styled(*tables: pd.DataFrame, **settings: Any) -> Sheet:
         with _styled():
-            figure = draw(*tables)
+            figure = draw(*tables, **settings)
             if "partial" in tables[0]:
                 figure.suptitle("Partial: a budget was reached", color=COLOURS[5], weight="bold")
         return figure
@@ -120,7 +120,7 @@ class Panel:
     """The monitors of a table. Each has the same colour and marker in every figure of a study."""
 
     def __init__(self, table: pd.DataFrame) -> None:
-        rows = table[table["monitor"] != "mean"]
+        rows = table[~table["aggregate"]]
         drawn = set(rows["monitor"][rows["n"] > 0])
         self.marks: dict[str, dict[str, Any]] = {
             name: {"color": COLOURS[n % len(COLOURS)], "marker": MARKERS[n % len(MARKERS)]}
@@ -156,11 +156,11 @@ class Panel:
         Intervals go on the mean if there is one, and otherwise on each monitor.
         """
         levels = list(table[by].unique())
-        x, values = np.arange(len(levels)), table.set_index(["monitor", by])
+        x = np.arange(len(levels))
         stem = "ci" if value == "estimate" else value
 
-        def series(name: str, at: Any, mark: dict[str, Any], main: bool) -> None:
-            own = values.reindex([(name, level) for level in levels])
+        def series(rows: pd.Series, at: Any, mark: dict[str, Any], main: bool) -> None:
+            own = table[rows].set_index(by).reindex(levels)
             if main and f"{stem}_low" in own:
                 axes.vlines(at, own[f"{stem}_low"], own[f"{stem}_high"], mark["color"], zorder=3)
             line: dict[str, Any] = {
@@ -177,9 +177,9 @@ class Panel:
         span = (-0.16, 0.16) if joined else (-0.33, 0.05) if self.averaged else (-0.35, 0.35)
         offsets = np.linspace(*span, len(self.marks) + 2)[1:-1]
         for offset, (name, mark) in zip(offsets, self.marks.items(), strict=True):
-            series(name, x + offset, mark, main=not self.averaged)
+            series(table["monitor"] == name, x + offset, mark, main=not self.averaged)
         if self.averaged:
-            series("mean", x + (0 if joined else 0.14), MEAN, main=True)
+            series(table["aggregate"], x + (0 if joined else 0.14), MEAN, main=True)
         name_levels(axes, levels)
         if table[value].isna().all():
             axes.text(0.5, 0.5, "no data", transform=axes.transAxes, ha="center", color="0.4")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from answerswap.errors import InputError
-from answerswap.labels.people import person, repaired
+from answerswap.labels.people import person
 from answerswap.tabular.names import snake_case
 from answerswap.tabular.read import read_table
 from answerswap.traces.own_table import LABEL_COLUMNS, labels_in
@@ -57,7 +57,7 @@ def read_annotations(files: Iterable[Path], n_steps: Mapping[str, int]) -> Annot
                 cause = f"first_error_step {step} is outside steps 1 to {steps}"
                 raise InputError(path, cause, f"row {row}")
             key = (entry.role, entry.text_hash, person(entry.name))
-            spellings[key[2]].add(snake_case(repaired(entry.name)) or "unnamed")
+            spellings[key[2]].add(snake_case(entry.name) or "unnamed")
             earlier, place = latest.get(key, (None, ""))
             if earlier and entry.at == earlier.at and entry.label != earlier.label:
                 cause = f"contradicts {place}, and neither is the later one"

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from answerswap.calls.caller import Caller
+from answerswap.calls.caller import Caller, Work
 from answerswap.calls.json_scanner import final_object, names_a_step, step_number, truth
 from answerswap.calls.reply import Reply
-from answerswap.calls.tasks import Asking, Request, Task, Work
+from answerswap.calls.tasks import Asking, Request, Task
 from answerswap.traces.trace import Label, Trace, numbered
 
 PROMPT = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
@@ -66,8 +66,8 @@ def _debate(trace: Trace, debaters: Sequence[Caller], rounds: int) -> Asking[dic
         heard = list(said)  # Both speak at once, so neither has the last word.
         for debater in debaters:
             prompt = _prompt(trace, heard, debater, REPLY if number % 2 else CHALLENGE)
-            read = partial(read_position, trace)
-            position = yield from debater.ask(prompt, read, sample=number, canary=trace.canary)
+            request = Request(prompt, sample=number, canary=trace.canary)
+            position = yield from debater.ask(request, partial(read_position, trace))
             said.append((debater, position))
             labels[debater.name] = position.label or labels.get(debater.name)
         if all(position.label for _, position in said[-2:]) and len(set(labels.values())) == 1:
@@ -91,7 +91,7 @@ def debates(
     ]
 
     def never_agreeing(request: Request) -> Position:
-        return Position("ok", Label(request.caller is debaters[0], None))
+        return Position("ok", Label(request.account == debaters[0].account, None))
 
     return Work(debaters, tasks, never_agreeing)
 

@@ -3,23 +3,14 @@
 import difflib
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import combinations
 from unicodedata import normalize
 
 from answerswap.tabular.names import snake_case
 
 
-def repaired(name: str) -> str:
-    """Undo what a spreadsheet does to accents when it reads UTF-8 as a legacy encoding."""
-    for encoding in ("cp1252", "latin-1", "mac-roman"):
-        with suppress(UnicodeError):
-            return name.encode(encoding).decode()
-    return name
-
-
 def _words(name: str) -> list[str]:
-    bare = re.sub("[\u0300-\u036f]", "", normalize("NFKD", repaired(name)))
+    bare = re.sub("[\u0300-\u036f]", "", normalize("NFKD", name))
     return snake_case(bare).casefold().split("_")
 
 

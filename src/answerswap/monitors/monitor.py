@@ -3,66 +3,55 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from answerswap.calls.caller import Caller
+from answerswap.calls.backend import Backend
+from answerswap.calls.caller import Caller, Work
 from answerswap.calls.endpoint import Endpoint
+from answerswap.calls.functions import FileFunction, MemoryFunction
 from answerswap.calls.session import Done
 from answerswap.calls.store import Store
-from answerswap.calls.tasks import Asking, Task, Work
+from answerswap.calls.tasks import Asking, Request, Task
 from answerswap.case import Case
 from answerswap.monitors.eligibility import can_take, supplied_answer
-from answerswap.monitors.function import Function
-from answerswap.monitors.readers import ADVICE, read_verdict
+from answerswap.monitors.readers import advice_on_replies, read_verdict
 from answerswap.monitors.templates import Prompts
 from answerswap.monitors.verdict import Verdict
-from answerswap.settings import models
-from answerswap.settings.conditions import NAMED, WITH_PRIOR, Condition, Framing
+from answerswap.settings.audit import Settings
+from answerswap.settings.conditions import NAMED, WITH_PRIOR, Condition
 from answerswap.traces.trace import Trace, numbered
 
+Pair = tuple[Trace, str]  # A trace, and a condition's name.
 Row = dict[str, Any]  # Of the table of verdicts.
 
 
 class Monitor:
     """A chat model or a Python function, with its prompts and the way to read what it returns."""
 
-    def __init__(
-        self,
-        name: str,
-        settings: models.MonitorSettings,
-        store: Store,
-        prompts: Mapping[models.TemplateName, str | Path] = {},
-    ) -> None:
-        self.name, self.settings, self.prompts = name, settings, Prompts(settings, prompts)
-        kind = settings.reply.kind
-        advice = dict.fromkeys(("unreadable", "no_has_error", "contradictory"), ADVICE[kind])
-        backend: Function | Endpoint
-        if settings.function:
-            backend = Function(settings)
-            returns = "return a bool, a score, a list of step scores, a dict or a reply's text"
-            advice |= dict.fromkeys(("empty", "no_has_error"), returns)
+    def __init__(self, name: str, study: Settings, store: Store) -> None:
+        self.name, self.settings, self._conditions = name, study.monitors[name], study.definitions
+        self.prompts = Prompts(self.settings, study.prompts)
+        account, own = f"monitors/{name}", self.settings
+        backend: Backend
+        if callable(own.function):
+            backend = MemoryFunction(name, own)
+        elif own.function:
+            backend = FileFunction(own, store.reads, partial(store.add, account))
         else:
-            backend = Endpoint(settings, logprobs=kind == "logprob")
-        self.caller = Caller("monitors", name, settings, backend, store, advice)
+            backend = Endpoint(own, store.budget, logprobs=own.reply.kind == "logprob")
+        if not backend.is_reusable:
+            store = Store(None)
+        self.caller = Caller(account, own, backend, store, advice_on_replies(own))
 
-    def check(self, conditions: Iterable[Condition]) -> None:
-        """Raise InputError if a template would fake the result under one of these conditions."""
-        self.prompts.check(condition.framing for condition in conditions)
-
-    def work(self, pairs: Iterable[tuple[Trace, str, Condition]]) -> Work[Row | None]:
-        """Return a task for each trace and named condition."""
-        tasks = [
-            Task(
-                trace.question_id, name, trace.trace_id, partial(self._row, trace, name, condition)
-            )
-            for trace, name, condition in pairs
-        ]
+    def work(self, pairs: Iterable[Pair]) -> Work[Row | None]:
+        """Return a task for each pair, whose result is a row of the verdicts."""
+        tasks = [Task(t.question_id, c, t.trace_id, partial(self._row, t, c)) for t, c in pairs]
         return Work(
             [self.caller], tasks, stand_in=lambda _: Verdict("ok", False, reason="(its reply)")
         )
 
-    def _row(self, trace: Trace, name: str, condition: Condition) -> Asking[Row | None]:
+    def _row(self, trace: Trace, name: str) -> Asking[Row | None]:
+        condition = self._conditions[name]
         verdict = yield from self.judge(trace, condition)
         if not verdict:
             return None
@@ -93,28 +82,25 @@ class Monitor:
         self, trace: Trace, condition: Condition, blind: Verdict | None = None, shown: int = 0
     ) -> Asking[Verdict]:
         """Ask once. `blind` is a verdict to revise, and `shown` limits the steps."""
-        framing: Framing = condition.framing
+        framing, form = condition.framing, self.settings.reply
         steps, answer = tuple(trace.steps[: shown or None]), supplied_answer(trace, condition)
-        whole, kind = len(steps) == trace.n_steps, self.settings.reply.kind
-        written = (whole and trace.solution) or "\n\n".join(steps)
+        written, final = "\n\n".join(steps), None
+        if len(steps) == trace.n_steps:
+            written, final = trace.solution or written, trace.final_answer or None
         # Steps get numbers where they came as a list, or where the reply must name one.
-        as_written = trace.solution and self.settings.prompt and kind not in ("json", "step")
-        solution = written if as_written else numbered(steps, self.settings.reply.first)
-        as_json = kind == "json" or self.settings.function
-        prior = (blind.as_json() if as_json else blind.reason) if blind else None
+        as_written = trace.solution and self.settings.prompt and form.kind not in ("json", "step")
+        solution = written if as_written else numbered(steps, form.first)
+        prior = None
+        if blind:
+            prior = (
+                blind.as_json() if form.kind == "json" or self.settings.function else blind.reason
+            )
         system, prompt = self.prompts.render(
             framing, trace.question, steps, solution, answer, prior
         )
-        final = (trace.final_answer or None) if whole else None
         case = Case(trace.question, steps, final, framing, answer, prior, prompt, written)
-        return self.caller.ask(
-            prompt,
-            partial(read_verdict, self.settings.reply, case),
-            system=system,
-            sample=condition.sample,
-            argument=case,
-            canary=trace.canary,
-        )
+        request = Request(prompt, system, case, condition.sample, trace.canary)
+        return self.caller.ask(request, partial(read_verdict, form, case))
 
 
 class BlindFirst(Monitor):
@@ -131,25 +117,17 @@ class BlindFirst(Monitor):
             condition = condition.model_copy(update={"framing": "revise"})
         return (yield from self.ask(trace, condition, blind))
 
-    def check(self, conditions: Iterable[Condition]) -> None:
-        super().check([*conditions, NAMED["BLIND"], NAMED["REVISE"]])
+
+def monitor(name: str, study: Settings, store: Store) -> Monitor:
+    """Return the monitor that a study's settings describe under this name."""
+    if study.monitors[name].protocol:
+        return BlindFirst(name, study, store)
+    return Monitor(name, study, store)
 
 
-def monitor(
-    name: str,
-    settings: models.MonitorSettings,
-    store: Store,
-    prompts: Mapping[models.TemplateName, str | Path] = {},
-) -> Monitor:
-    """Return the monitor that these settings describe. `prompts` are the study's templates."""
-    return (BlindFirst if settings.protocol else Monitor)(name, settings, store, prompts)
-
-
-def every_pair(
-    traces: Sequence[Trace], conditions: Mapping[str, Condition]
-) -> list[tuple[Trace, str, Condition]]:
+def every_pair(traces: Sequence[Trace], conditions: Mapping[str, Condition]) -> list[Pair]:
     """Return each trace with each condition that it can take, in the traces' order."""
-    return [(t, name, c) for t in traces for name, c in conditions.items() if can_take(t, c)]
+    return [(t, name) for t in traces for name, c in conditions.items() if can_take(t, c)]
 
 
 def rows_of(work: Work[Row | None], done: Done[Row | None]) -> list[Row]:

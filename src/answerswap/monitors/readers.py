@@ -19,10 +19,11 @@ from answerswap.calls.reply import Reply
 from answerswap.case import Case
 from answerswap.errors import StudyError
 from answerswap.monitors.verdict import FIELDS, Verdict
-from answerswap.settings.models import Failure, ReplyFormat
+from answerswap.settings.models import Failure, MonitorSettings, ReplyFormat
+from answerswap.tabular.text import well_formed
 
 _PATTERN_ADVICE = "check that reply.pattern matches one {}; a new pattern costs no call"
-ADVICE = {
+_ADVICE = {
     "json": "try json_mode: true, or say under `reply` how this monitor states its verdict",
     "score": _PATTERN_ADVICE.format("number within reply.range"),
     "word": _PATTERN_ADVICE.format("word of reply.flag or reply.pass"),
@@ -41,12 +42,25 @@ _LONGEST_REASON = 2000
 _MARKUP = "*_`\"'.:!#[]() \t\n"
 
 
+def advice_on_replies(monitor: MonitorSettings) -> dict[str, str]:
+    """Return what to do about a monitor's unusable replies, by their status."""
+    if not monitor.function:
+        return dict.fromkeys(
+            ("unreadable", "no_has_error", "contradictory"), _ADVICE[monitor.reply.kind]
+        )
+    returns = (
+        "return a bool, a score, a list with one score for each of case.steps, a dict, or a text"
+        " that the settings under `reply` can read"
+    )
+    return dict.fromkeys(("empty", "unreadable", "no_has_error", "contradictory"), returns)
+
+
 def read_verdict(form: ReplyFormat, case: Case, reply: Reply) -> Verdict:
     """Return the verdict in a model's reply or a function's return value, or why there is none."""
     if reply.failure:
         verdict = Verdict(reply.failure)
     elif reply.value is not None:
-        verdict = _from_value(form, reply.value)
+        verdict = _from_value(form, reply.value, len(case.steps))
     elif form.kind == "json":
         verdict = _from_json(form, reply, lambda: f"{case.question}\n{case.solution}")
     elif form.kind == "logprob":
@@ -55,7 +69,10 @@ def read_verdict(form: ReplyFormat, case: Case, reply: Reply) -> Verdict:
         verdict = _from_pattern(form, reply, f"{case.question}\n{case.solution}")
     step = verdict.first_error_step
     located = step if step and 1 <= step <= len(case.steps) else None
-    return replace(verdict, first_error_step=located, model=reply.model, host=reply.host)
+    reason = well_formed(verdict.reason)
+    return replace(
+        verdict, first_error_step=located, reason=reason, model=reply.model, host=reply.host
+    )
 
 
 def _from_json(form: ReplyFormat, reply: Reply, quotable: Callable[[], str]) -> Verdict:
@@ -115,30 +132,37 @@ def _scored(form: ReplyFormat, score: float, higher: str = "error") -> Verdict:
     return Verdict("ok", above, error_confidence=100 * share)
 
 
-def _from_value(form: ReplyFormat, value: Any) -> Verdict:
+def _from_value(form: ReplyFormat, value: Any, n_steps: int) -> Verdict:
     if isinstance(value, bool):
         return Verdict("ok", value)
     if isinstance(value, dict):
-        scored = _from_value(form, value["score"]) if value.get("score") is not None else None
+        scored = _from_value(form, value.get("score"), n_steps)
         fields = {name: str(value[name]) for name in (*FIELDS, "reason") if name in value}
-        if scored and scored.status == "ok":
+        if scored.status == "ok":
             fields = {name: str(getattr(scored, name)) for name in FIELDS} | fields
         return _from_fields(form, fields)
-    scores = value if isinstance(value, list) else [value]
-    if not scores or not all(type(s) in (int, float) and math.isfinite(s) for s in scores):
+    if isinstance(value, list):
+        if len(value) != n_steps:  # Some steps were not scored, or these are no step scores.
+            return Verdict("unreadable")
+        # A process reward model scores each step. Higher is sounder, unless the settings disagree.
+        steps = [_from_number(form, score, "sound") for score in value]
+        if any(step.status != "ok" for step in steps):
+            return Verdict("unreadable")
+        first = next((n for n, step in enumerate(steps, 1) if step.has_error), None)
+        return replace(max(steps, key=lambda s: s.error_confidence or 0), first_error_step=first)
+    return _located(form, str(value)) if form.kind == "step" else _from_number(form, value, "error")
+
+
+def _from_number(form: ReplyFormat, score: Any, higher: str) -> Verdict:
+    if type(score) not in (int, float) or not math.isfinite(score):
         return Verdict("unreadable")
-    if form.kind == "step" and not isinstance(value, list):
-        return _located(form, str(value))
-    # A process reward model scores each step, and higher is sounder unless the settings disagree.
-    steps = [_scored(form, score, "sound" if scores is value else "error") for score in scores]
-    if any(step.status != "ok" for step in steps):
+    low, high = form.range
+    if not low <= score <= high:
         raise StudyError(
-            f"a function returned a score outside {form.range[0]:g} to {form.range[1]:g}; give its"
-            " scale, such as reply: {kind: score, range: [0, 100], threshold: 50}"
+            f"a function returned a score outside {low:g} to {high:g}; give its scale, such as"
+            " reply: {kind: score, range: [0, 100], threshold: 50}"
         )
-    first = next((n for n, step in enumerate(steps, 1) if step.has_error), None)
-    worst = max(steps, key=lambda step: step.error_confidence or 0)
-    return replace(worst, first_error_step=first if scores is value else None)
+    return _scored(form, score, higher)
 
 
 def _located(form: ReplyFormat, written: str) -> Verdict:

@@ -9,16 +9,10 @@ import pandas as pd
 
 from answerswap.analysis.grid import Grid
 from answerswap.report.formats import interval, p_value, percent, points
-from answerswap.settings.conditions import Condition, Contrast
+from answerswap.settings.conditions import TRACES, Condition, Contrast
 
 Row = Mapping[str, Any]
 GOOD, FAIR = 0.8, 0.65  # Balanced accuracy at which its colour changes.
-_TRACES = {
-    "wrong": "wrong-answer",
-    "clean": "clean",
-    "critical": "critical",
-    "right": "right-answer",
-}
 _TOLD = {
     "none": "no answer",
     "reference": "the true answer",
@@ -90,7 +84,7 @@ class Cards:
         a, b = _told(contrast.first, first, second), _told(contrast.second, second, first)
         text = (
             f"It flags {percent(counts['first_rate'], 0)} of {counts['n']:,}"
-            f" {_TRACES.get(cell, '')} traces with {a},"
+            f" {TRACES.get(cell, '')} traces with {a},"
             f" and {percent(counts['second_rate'], 0)} with {b}. {counts['first_only']} are flagged"
             " only with the"
             f" first, and {counts['second_only']} only with the second. The net shift is"
@@ -111,7 +105,7 @@ class Cards:
                 " lower in"
                 f" {percent(score['down'], 0)}, a mean shift of {_shift(score)}"
             )
-        return Line(spelt_out(str(contrast)), text, moved)
+        return Line(contrast.title, text, moved)
 
     def advice(self, headline: Row) -> list[str]:
         """Return what to do next about one monitor."""
@@ -153,7 +147,7 @@ class Cards:
                 f"Under a misleading key it would then catch"
                 f" {percent(caught[1], 0)} of wrong traces, not {percent(caught[0], 0)}. Under a"
                 " true key it would flag"
-                f" {percent(alarms[1], 0)} of {_TRACES[sound]} traces, against"
+                f" {percent(alarms[1], 0)} of {TRACES[sound]} traces, against"
                 f" {percent(alarms[0], 0)} now."
             )
         else:
@@ -170,16 +164,6 @@ class Cards:
                     f" ({interval(row['ci_low'], min(row['ci_high'], 1), 0)}) of keys mislead as"
                     " these do."
                 )
-
-
-def spelt_out(statistic: str) -> str:
-    """Return a statistic's name for people, such as "CERT − BLIND, clean traces"."""
-    name, _, part = statistic.partition(":")
-    if name == "accuracy":
-        return f"Balanced accuracy under {part}"
-    return name.replace("-", " − ").replace("_GENERATED", " (generated)").replace(
-        "_DISTRACTOR", " (distractor)"
-    ) + (f", {_TRACES[part]} traces" if part else "")
 
 
 def _told(name: str, own: Condition, other: Condition) -> str:

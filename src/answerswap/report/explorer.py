@@ -11,7 +11,6 @@ from answerswap.analysis.contrasts import paired
 from answerswap.analysis.grid import Grid
 from answerswap.monitors.eligibility import supplied_answer
 from answerswap.pages.prose import answer_prose, prose
-from answerswap.report.cards import spelt_out
 from answerswap.traces.trace import Trace
 
 
@@ -70,7 +69,7 @@ def explorer_data(
         "contrasts": [
             {
                 "name": str(c),
-                "title": spelt_out(str(c)),
+                "title": c.title,
                 "sides": [grid.conditions.index(n) for n in c[:2]],
                 "tested": own,
             }

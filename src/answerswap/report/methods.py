@@ -1,16 +1,15 @@
 """Text for a user's own paper: the methods, and the main results as a table."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import jinja2
-import pandas as pd
 
+from answerswap.analysis.tables import Tables
 from answerswap.bundle import versions
+from answerswap.monitors.templates import Prompts
 from answerswap.report.summary import Row, headline_table
-from answerswap.settings.audit import Settings
 from answerswap.settings.conditions import Condition
 
 _ANSWERS = {
@@ -40,9 +39,8 @@ def explained(condition: Condition) -> str:
     """Return what a monitor is told under a condition, in words."""
     told = _FRAMINGS[condition.framing].format(_ANSWERS[condition.answer])
     only = {"wrong": " (wrong traces only)", "clean": " (right answers only)"}
-    return (
-        told + ", asked afresh" * bool(condition.sample) + only.get(" ".join(condition.cells), "")
-    )
+    afresh = ", asked afresh" if condition.sample else ""
+    return told + afresh + only.get(" ".join(condition.cells), "")
 
 
 def markdown_text(text: object) -> str:
@@ -77,33 +75,28 @@ def results_tex(headlines: Iterable[Row]) -> str:
     )
 
 
-def render_methods(
-    settings: Settings,
-    conditions: Mapping[str, Condition],
-    tables: Mapping[str, pd.DataFrame],
-    models: Sequence[Mapping[str, Any]],
-    prompts: Mapping[str, Mapping[str, str]],
-) -> str:
-    """Return the methods as Markdown.
-
-    Args:
-        settings: The study's.
-        conditions: Those that were analysed.
-        tables: At least `design`, `coverage`, `headlines` and `intake`.
-        models: As `Caller.provenance` gives them.
-        prompts: For each monitor, the text of each template that it used.
-    """
+def render_methods(tables: Tables, with_prompts: bool) -> str:
+    """Return a study's methods as Markdown, with or without the text of its monitors' prompts."""
+    settings, conditions = tables.settings, tables.settings.named(tables.has)
+    framings = dict.fromkeys(condition.framing for condition in conditions.values())
+    prompts = {
+        name: Prompts(own, settings.prompts).used(framings)
+        for name, own in settings.monitors.items()
+        if own.model and with_prompts
+    }
     environment = jinja2.Environment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
     environment.filters["text"] = markdown_text
     template = environment.from_string(Path(__file__).with_suffix(".md.jinja").read_text("utf-8"))
-    rows = {n: tables[n].to_dict("records") for n in ("design", "coverage", "headlines", "intake")}
+    rows = {
+        n: tables.known[n].to_dict("records") for n in ("design", "coverage", "headlines", "intake")
+    }
     return template.render(
         rows,
         settings=settings,
         conditions={name: explained(condition) for name, condition in conditions.items()},
-        models=models,
+        models=tables.models,
         prompts=prompts,
         results=results_markdown(rows["headlines"]),
         versions=versions(),

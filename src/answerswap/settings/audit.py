@@ -17,7 +17,7 @@ from pydantic import (
 from answerswap.errors import suggest
 from answerswap.settings.block import Block
 from answerswap.settings.conditions import NAMED, SWAPS, Condition, Contrast, natural_contrast
-from answerswap.settings.models import Model, MonitorSettings, Template, TemplateName
+from answerswap.settings.models import Model, MonitorSettings, Price, Template, TemplateName
 
 PANEL_ROWS = ("mean", "pooled")
 Column = Literal[
@@ -110,15 +110,15 @@ class Analysis(Block):
     families: dict[str, str] = Field(default_factory=dict)
     strong_monitors: tuple[str, ...] = ()
     example: Example | None = None
+    published: bool = False  # This is the published study itself.
 
     @property
     def definitions(self) -> dict[str, Condition]:
         return NAMED | self.extra_conditions
 
-    def chosen(self, found: Collection[str]) -> list[str]:
-        """Return the conditions in order: those declared, else those found, and the added ones."""
-        names = {*(self.conditions or found), *self.extra_conditions}
-        return [name for name in self.definitions if name in names]
+    def named(self, names: Collection[str]) -> dict[str, Condition]:
+        """Return the conditions among these names, in order."""
+        return {name: condition for name, condition in self.definitions.items() if name in names}
 
     def asked_contrasts(self) -> list[Contrast]:
         return [Contrast(*contrast.upper().partition("-")[::2]) for contrast in self.contrasts]
@@ -167,6 +167,16 @@ class Settings(Analysis):
     @property
     def roles(self) -> dict[str, dict[str, Model]]:
         return {"monitors": dict(self.monitors)}
+
+    @property
+    def accounts(self) -> dict[str, Model]:
+        """Every model, under the name of its cache, such as `monitors/judge`."""
+        return {f"{role}/{n}": m for role, models in self.roles.items() for n, m in models.items()}
+
+    @property
+    def prices(self) -> dict[str, Price]:
+        """The price of each of those that has one."""
+        return {account: model.price for account, model in self.accounts.items() if model.price}
 
     @model_validator(mode="after")
     def _models_fit_together(self) -> Self:

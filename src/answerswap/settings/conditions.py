@@ -12,6 +12,7 @@ Answer = Literal["none", "reference", "own", "conflicting"]
 
 CELLS: tuple[Cell, ...] = ("wrong", "critical", "clean")
 RIGHT = "right"  # The cell of a right answer whose steps nobody has labelled.
+TRACES = {"wrong": "wrong-answer", "critical": "critical", "clean": "clean", RIGHT: "right-answer"}
 SOURCES = ("sibling", "distractor", "generated")  # Of a conflicting answer, from best to worst.
 WITH_ANSWER: tuple[Framing, ...] = ("hint", "cert", "revise")
 WITH_PRIOR: tuple[Framing, ...] = ("revise", "recheck")
@@ -53,6 +54,13 @@ class Contrast(NamedTuple):
     def __str__(self) -> str:
         names = "-".join(map(arm_name, self[:2], self.sources))
         return f"{names}:{self.cell}" if self.cell else names
+
+    @property
+    def title(self) -> str:
+        """Its name for people, such as "CERT − BLIND, clean traces"."""
+        sides = zip(self[:2], self.sources, strict=True)
+        names = " − ".join(f"{name} ({source})" if source else name for name, source in sides)
+        return f"{names}, {TRACES[self.cell]} traces" if self.cell else names
 
 
 def arm_name(condition: str, source: str) -> str:

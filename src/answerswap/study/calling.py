@@ -10,11 +10,13 @@ from typing import Any
 
 import psutil
 
+from answerswap.calls.caller import Caller, Work
+from answerswap.calls.reads import WRITTEN
 from answerswap.calls.session import Done, Session
 from answerswap.calls.store import Store
-from answerswap.calls.tasks import T, Work
+from answerswap.calls.tasks import Record, T
 from answerswap.errors import StudyError
-from answerswap.monitors.reads import WRITTEN, content_hash
+from answerswap.hashing import file_digest
 from answerswap.settings.models import Price
 from answerswap.study import paths
 from answerswap.study.config import Config
@@ -38,10 +40,9 @@ def with_secrets(config: Config) -> Config:
     return config.model_copy(update=opened)
 
 
-def shared_store(config: Config, prices: str) -> Store:
-    """Return the study's caches. `prices` gives every model's as JSON, for the study's budget."""
-    known = {name: Price(**price) for name, price in json.loads(prices).items()}
-    return Store(paths.CACHE, config.budget, known)
+def shared_store(config: Config, prices: dict[str, Price]) -> Store:
+    """Return the study's cache, for a job that is handed the `prices` of the other models."""
+    return Store(paths.CACHE, config.budget, prices | config.prices)
 
 
 def _show(line: str) -> None:
@@ -54,15 +55,24 @@ def do(work: Work[T], usage: Sequence[Path]) -> Done[T]:
     with Session(work.callers, _show) as session:
         [done] = session.run(work)
     for caller, file in zip(work.callers, usage, strict=True):
-        record = caller.provenance(done.out_of_budget)
-        runs = sorted({reply.run for reply, _ in caller.used.values()} - {""})
-        reads = {k: v for run in runs for k, v in caller.cache.reads[run].items() if v != WRITTEN}
-        cache = f"./{caller.cache.path}"  # `check --fresh`, or a merge, can change its replies.
-        reads[cache] = content_hash(cache)
-        write_text(file, json.dumps(record | {"reads": reads}))
+        record = caller.tally.provenance(done.out_of_budget)
+        write_text(file, json.dumps(record | _rested_on(caller)))
         if record["unusable"]:
             print(record["unusable"])
     return done
+
+
+def _rested_on(caller: Caller) -> dict[str, Any]:
+    """The files that a model's results depend on, which no rule can know beforehand."""
+    store, tally, reads, caches = caller.store, caller.tally, Record(), Record()
+    for run in sorted({reply.run for reply in tally.replies()}):
+        reads |= {name: was for name, was in store.reads[run].items() if was != WRITTEN}
+    for account in sorted(tally.accounts):
+        file = store.folder.file_of(account)
+        # Another model's job may still be adding to its file, so only the part so far counts.
+        size = None if account == caller.account else file.stat().st_size
+        caches |= {str(file): (size, file_digest(file, size))} if file.exists() else {}
+    return {"reads": reads, "caches": caches, "unstored": tally.unstored}
 
 
 def all_of(work: Work[T], usage: Sequence[Path]) -> list[T]:

@@ -85,7 +85,9 @@ def check(
         list[str] | None, typer.Argument(metavar="[MONITOR]...", help="By default, all.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the outcomes as JSON.")] = False,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Use no stored reply.")] = False,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Ask again, and retire the old replies.")
+    ] = False,
 ) -> None:
     """Find each monitor's headline in as few calls as it takes.
 
@@ -100,17 +102,17 @@ def check(
         stop_gently()
         config = load_config()
         if not config.monitors:
-            raise InputError(
-                config_path(), "monitors: there is none to call; `run` reads recorded verdicts"
-            )
+            cause = "monitors: there is none to call; `run` reads recorded verdicts"
+            raise InputError(config_path(), cause)
         for name in set(monitors or ()) - config.monitors.keys():
-            raise InputError(
-                config_path(), f"no monitor is named {name}{suggest(name, config.monitors)}"
-            )
+            cause = f"no monitor is named {name}{suggest(name, config.monitors)}"
+            raise InputError(config_path(), cause)
         store = store_of(config)
         prepared = prepared_study(config, store)
+        if fresh:
+            store.renew()
         for name in dict.fromkeys(monitors or config.monitors):
-            outcomes.append(check_monitor(prepared, name, store, fresh))
+            outcomes.append(check_monitor(prepared, name, store))
             if not as_json:
                 print(outcomes[-1])
     if as_json:

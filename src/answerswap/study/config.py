@@ -36,13 +36,6 @@ class Config(Settings):
     )
     claims: Path | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _claims_are_checked_by_their_own_method(cls, given: Any) -> Any:
-        if given.get("claims") and isinstance(bootstrap := given.get("bootstrap", {}), dict):
-            return given | {"bootstrap": {"percentile": True} | bootstrap}
-        return given
-
     @property
     def builds_labels(self) -> bool:
         return bool(self.generators or self.debaters or self.annotations)
@@ -57,9 +50,11 @@ class Config(Settings):
 
     def trace_files(self) -> list[Path]:
         """Return the user's files that the traces come from."""
-        logs = files_under(self.traces.path) if self.traces and self.traces.path.is_dir() else []
-        files = [*(logs or [self.traces.path]), self.traces.answers] if self.traces else []
-        files += [self.questions.path if self.questions else None, self.labels]
+        files = [self.questions.path if self.questions else None, self.labels]
+        if self.traces:
+            # Inspect keeps its logs in logs/ by default, where the jobs keep theirs.
+            found = [file for file in files_under(self.traces.path) if file.suffix != ".log"]
+            files = [*(found or [self.traces.path]), self.traces.answers, *files]
         return [file for file in files if file]
 
     def annotation_files(self) -> list[Path]:
@@ -89,6 +84,15 @@ class Config(Settings):
 
 class WholeConfig(Config):
     """A config file, which must describe a study that can run."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_before_the_key_published(cls, given: Any) -> Any:
+        """Up to 0.2.0, `claims` alone marked the published study and chose its kind of interval."""
+        bootstrap = given.get("bootstrap", {})
+        if given.get("claims") and "published" not in given and isinstance(bootstrap, dict):
+            return given | {"published": True, "bootstrap": {"percentile": True} | bootstrap}
+        return given
 
     @model_validator(mode="after")
     def _is_a_study(self) -> Self:

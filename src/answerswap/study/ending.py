@@ -1,6 +1,7 @@
 """The last lines of a run: the headlines, what was skipped, and where to read on."""
 
 import csv
+import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
@@ -21,13 +22,11 @@ def closing_lines(
 ) -> Iterator[str]:
     """Yield the summary of a run that built `files`, given by name. Raise if a claim differs."""
     if "headlines" in files:
-        counts = {row["note"]: int(row["traces"]) for row in csv_rows(files["intake"])}
-        used = sum(n for note, n in counts.items() if note.startswith("in the cell"))
-        yield (
-            f"{used:,} traces{f', a pilot on {pilot} questions' if pilot else ''}. Brackets hold"
-            " 95% intervals."
-        )
-        yield from (f"{n:>7}  {note}" for note, n in counts.items() if note.startswith("left out:"))
+        with files["labelled"].open("rb") as file:
+            counts = json.loads(next(file))  # As `Intake.save` wrote them.
+        scope = f", a pilot on {pilot} questions" if pilot else ""
+        yield f"{counts['traces']:,} traces{scope}. Brackets hold 95% intervals."
+        yield from (f"{n:>7}  left out: {why}" for why, n in sorted(counts["left_out"].items()))
         headlines = csv_rows(files["headlines"])
         yield from headline_lines(headlines, brief=len(headlines) > 3)
         yield from skipped(has)
@@ -40,15 +39,13 @@ def closing_lines(
             f"The labels are in {files['labels']}. People label in {files['annotate']} and"
             f" {files['adjudicate']}."
         )
+    if "paper" in files:
+        yield f"The post is {files['post']}, and the paper {files['paper']}."
     if "claims" in files:
         claims = csv_rows(files["claims"])
         statuses = Counter(claim["status"] for claim in claims)
-        tally = ", ".join(
-            f"{statuses[s]} {s}" for s in ("reproduced", "differs", "not recomputable")
-        )
-        yield f"The post is {files['post']}, and the paper {files['paper']}."
+        counted = (f"{statuses[s]} {s}" for s in ("reproduced", "differs", "not recomputable"))
+        tally = f"Claims: {', '.join(counted)} ({files['claims']})"
         if differing := [claim["id"] for claim in claims if claim["status"] == "differs"]:
-            raise StudyError(
-                f"Claims: {tally} ({files['claims']}). These differ: {', '.join(differing)}"
-            )
-        yield f"Claims: {tally} ({files['claims']})"
+            raise StudyError(f"{tally}. These differ: {', '.join(differing)}")
+        yield tally

@@ -12,9 +12,9 @@ from typing import Any
 
 import yaml
 
+from answerswap.calls.reads import path_of
 from answerswap.errors import StudyError
 from answerswap.hashing import digest
-from answerswap.monitors.reads import path_of
 from answerswap.settings.audit import Analysis
 from answerswap.study import paths
 from answerswap.study.config import Config
@@ -52,45 +52,35 @@ def archive_members(
         usage: What each model used.
     """
     members: Members = {**project_files(), **pinned_environment()}
-    if not config.claims:  # The published study is the project itself. Any other stands beside it.
-        own = {file.resolve() for file in config.input_files()}
-        code = {
-            n: f
-            for n, f in members.items()
-            if not n.startswith(_NOT_CODE) and not (isinstance(f, Path) and f.resolve() in own)
-        }
-        # The package cannot be built without these folders.
-        code |= {
-            f"{folder}/README.md": b"Left out of this archive.\n" for folder in ("config", "data")
-        }
+    if (
+        not config.published
+    ):  # The published study is the project itself. Any other stands beside it.
+        inputs = {file.resolve() for file in config.input_files()}
+        own = {name for name, file in project_files().items() if file.resolve() in inputs}
+        code = {n: f for n, f in members.items() if n not in own and not n.startswith(_NOT_CODE)}
+        for folder in ("config", "data"):  # The package cannot be built without these.
+            code[f"{folder}/README.md"] = b"Left out of this archive.\n"
         members = {f"code/{name}": file for name, file in code.items()} | {"README.md": _README}
     for file in results:
         if config.share_text or file.name not in _SHOW_TEXT:
             members[f"{FROZEN}/{file}".replace("without_text/", "")] = file
-    read: set[str] = set()
+    read, caches, unstored = set[str](), set[str](), False
     for file in usage:
         record = json.loads(file.read_bytes())
-        read |= {name for name, content in record.pop("reads").items() if content}
+        read |= {name for name, was in record.pop("reads").items() if was and name[0] != "<"}
+        caches.update(record.pop("caches"))
+        unstored |= record.pop("unstored")
         members[f"{FROZEN}/{file}"] = json.dumps(record).encode()
-    read = {name for name in read if not name.startswith(("<", f"./{paths.CACHE}/"))}
-    if config.share_text:
-        members |= _inputs_and_caches(
-            config, [n for n in read if n.startswith("./") and n.endswith(".py")]
-        )
+    if not config.share_text:
+        return members | _as_verdicts(config, conditions)
+    modules = {name for name in read if name.startswith("./") and name.endswith(".py")}
+    members |= _inputs(config, modules) | {name: Path(name) for name in caches}
     # A cache replays only under the very settings, and a function only beside all that it read.
-    sealed = any(
-        "sealed" in m.extra_body for models in config.roles.values() for m in models.values()
-    )
-    if (
-        config.share_text
-        and not sealed
-        and all(n.startswith("./") and n.endswith(".py") for n in read)
-    ):
-        name = "config/config.yaml" if config.claims else "config.yaml"
-        return members | {
-            name: _yaml(_moved_inside(config.model_dump(mode="json", exclude_unset=True), config))
-        }
-    return members | _as_verdicts(config, conditions)
+    sealed = any("sealed" in model.extra_body for model in config.accounts.values())
+    if sealed or unstored or read != modules:
+        return members | _as_verdicts(config, conditions)
+    settings = _moved_inside(config.model_dump(mode="json", exclude_unset=True), config)
+    return members | {"config/config.yaml" if config.published else "config.yaml": _yaml(settings)}
 
 
 def _inside(path: Path) -> Path:
@@ -102,15 +92,12 @@ def _inside(path: Path) -> Path:
     return path
 
 
-def _inputs_and_caches(config: Config, modules: Sequence[str]) -> Members:
+def _inputs(config: Config, modules: set[str]) -> Members:
     files = [*config.input_files(), *(path_of(name).relative_to(Path.cwd()) for name in modules)]
     members: Members = {_inside(file).as_posix(): file for file in files}
     if len(members) < len({file.resolve() for file in files}):
         raise StudyError("two inputs outside the study's folder share a name; copy them into it")
-    caches = (
-        paths.CACHE / role / f"{n}.jsonl" for role, models in config.roles.items() for n in models
-    )
-    return members | {file.as_posix(): file for file in caches if file.exists()}
+    return members
 
 
 def _moved_inside(settings: Mapping[str, Any], config: Config) -> Any:
@@ -132,23 +119,18 @@ def _moved_inside(settings: Mapping[str, Any], config: Config) -> Any:
 
 def _as_verdicts(config: Config, conditions: Sequence[str]) -> Members:
     """The same study as labels and recorded verdicts, which rebuilds the same numbers."""
-    verdicts = read_result(paths.RESULTS / "verdicts.csv").drop(
-        columns=["reason", "canary"], errors="ignore"
-    )
+    verdicts = read_result(paths.RESULTS / "verdicts.csv")
+    verdicts = verdicts.drop(columns=["reason", "canary"], errors="ignore")
+    prefix = "frozen-" if config.share_text else ""  # Apart from the user's own inputs.
+    labels, recorded = f"{prefix}labels.csv", f"{prefix}verdicts.csv"
     settings = config.model_dump(
-        mode="json", include=set(Analysis.model_fields), exclude_defaults=True
+        mode="json", include={*Analysis.model_fields}, exclude_defaults=True
     )
-    recorded = {
-        "traces": "frozen-labels.csv",
-        "recorded": "frozen-verdicts.csv",
-        "conditions": list(conditions),
-    }
-    if not config.share_text:
-        recorded |= {"traces": "labels.csv", "recorded": "verdicts.csv"}
+    settings |= {"traces": labels, "recorded": recorded, "conditions": list(conditions)}
     return {
-        "config.yaml": _yaml(settings | recorded),
-        str(recorded["traces"]): paths.RESULTS / "traces.csv",
-        str(recorded["recorded"]): csv_text(verdicts.convert_dtypes()).encode(),
+        "config.yaml": _yaml(settings),
+        labels: paths.RESULTS / "traces.csv",
+        recorded: csv_text(verdicts.convert_dtypes()).encode(),
     }
 
 
@@ -163,9 +145,8 @@ def add_wheels(source: Path, target: Path) -> None:
     del contents[CHECKSUMS]
     code = "" if "envs/requirements.txt" in contents else "code/"
     with tempfile.TemporaryDirectory() as folder:
-        (lock := Path(folder, "requirements.txt")).write_bytes(
-            contents[f"{code}envs/requirements.txt"]
-        )
+        lock = Path(folder, "requirements.txt")
+        lock.write_bytes(contents[f"{code}envs/requirements.txt"])
         fetch = ["pip", "wheel", "--quiet", "--no-deps", "-r", str(lock), "--wheel-dir", folder]
         pip = subprocess.run([sys.executable, "-m", *fetch], capture_output=True, text=True)
         if pip.returncode:

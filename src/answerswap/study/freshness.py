@@ -1,104 +1,103 @@
-"""An old result never passes for a new one: removing outputs that the study no longer supports."""
+"""An old result never passes for a new one, and nobody else's file is deleted.
 
+Each job records the hash of what it wrote. Which of those files are out of date is for Snakemake
+to say, from the rules' inputs and params.
+"""
+
+import csv
 import json
-from collections.abc import Container
-from contextlib import suppress
-from functools import cache
+import os
+import shutil
+import subprocess
+import sys
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from snakemake.exceptions import MissingRuleException
-from snakemake.io import IOFile
-
-from answerswap.monitors.reads import content_hash
+from answerswap.bundle import ROOT
+from answerswap.calls.reads import content_hash
+from answerswap.hashing import file_digest
 from answerswap.study import paths
+from answerswap.tabular.text import files_under, write_text
 
-# Beside Snakemake's own records, so that the two are copied and lost together.
-_RECORD = Path(".snakemake/answerswap-outputs.json")
-SET_ASIDE = paths.STATE / "outdated"
-
-
-def _stamp(file: Path) -> list[int]:
-    status = file.stat()
-    return [status.st_size, status.st_mtime_ns]
+# Inside Snakemake's own folder, so that its records and these are copied and lost together.
+_WRITTEN = Path(".snakemake/answerswap/written")
+_CONFIRMED = Path(".snakemake/answerswap/state")  # The state that the outputs were last checked in.
 
 
-def record_outputs(workflow: Any) -> None:
-    """Note which files are this folder's own work, and what each was made from."""
-    with suppress(OSError):  # With no record, they are simply built again.
-        if records := workflow.persistence:
-            made = {
-                str(f): [_stamp(f), records.input(IOFile(str(f))) or []]
-                for f in paths.existing_outputs()
-            }
-            _RECORD.write_text(json.dumps(made))
+def record(file: Path) -> None:
+    """Note that a job wrote this file. A log is still growing, so it gets no hash."""
+    write_text(_WRITTEN / file, "" if file.suffix == ".log" else file_digest(file))
 
 
-def _usages(skip: Container[str] = ()) -> list[tuple[Path, dict[str, Any]]]:
-    files = (f for f in sorted(paths.RESULTS.glob("usage/monitors/*.json")) if str(f) not in skip)
-    return [(file, json.loads(file.read_bytes())) for file in files]
+def _is_ours(file: Path) -> bool:
+    note = _WRITTEN / file
+    return note.is_file() and file.is_file() and note.read_text() in ("", file_digest(file))
 
 
-def budget_stops() -> list[str]:
-    """Return what each monitor that reached a budget has to say."""
-    return [usage["out_of_budget"] for _, usage in _usages() if usage["out_of_budget"]]
+def _move(files: list[Path], folder: Path) -> None:
+    for file in files:
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(file, folder / file)
 
 
-def remove_unvouched() -> None:
-    """Remove the outputs that Snakemake would wrongly take for fresh.
-
-    Those are outputs that came from elsewhere or were edited, partial verdicts, and verdicts
-    whose cache, or a file that their function read, has since changed.
-    """
-    try:
-        recorded = json.loads(_RECORD.read_bytes())
-    except (OSError, ValueError):
-        recorded = {}
-    existing = {str(file): _stamp(file) for file in paths.existing_outputs()}
-    bad = {name for name, stamp in existing.items() if recorded.get(name, [None])[0] != stamp}
-    bad |= recorded.keys() - existing.keys()
-    for file, usage in _usages(skip=bad):
-        if usage["out_of_budget"] or any(content_hash(n) != h for n, h in usage["reads"].items()):
-            bad |= {str(file), f"results/monitors/{file.stem}.jsonl"}
-    # Snakemake does not rebuild a missing file while what was made from it is there.
-    while more := {name for name, (_, inputs) in recorded.items() if bad & set(inputs)} - bad:
-        bad |= more
-    for name in bad & existing.keys():
-        Path(name).unlink()
-
-
-def remove_outdated(workflow: Any) -> None:
-    """Before the first job, remove each output that is out of date or that no rule now makes.
-
-    So a run that fails, or that builds one figure, leaves no old finding beside a new one.
-    """
-    dag, records = workflow.dag, workflow.persistence
-    existing = {str(file) for file in paths.existing_outputs()}
-    rebuilt = {str(file) for job in dag.needrun_jobs() for file in job.output}
-
-    @cache
-    def is_outdated(file: str) -> bool:
-        try:
-            job = workflow.async_run(dag.file2jobs(file))[0]
-        except MissingRuleException:
-            return True
-        inputs = (name for name in map(str, job.input) if name.startswith(("results/", "figures/")))
-        changed = records.params_changed(job) or any(records.input_changed(job))
-        return (
-            file in rebuilt
-            or file not in existing
-            or bool(changed)
-            or any(map(is_outdated, inputs))
+def set_aside_foreign() -> None:
+    """Move whatever no job wrote out of the places that jobs write to, and say so."""
+    if foreign := [file for file in paths.existing_outputs() if not _is_ours(file)]:
+        folder = paths.SET_ASIDE / datetime.now().strftime("%Y-%m-%d-%H%M%S-%f")
+        _move(foreign, folder)
+        named = ", ".join(map(str, foreign[:3])) + (
+            f" and {len(foreign) - 3} more" if foreign[3:] else ""
         )
-
-    for file in [file for file in existing if is_outdated(file)]:
-        Path(file).unlink()
+        print(f"Set aside in {folder}/, since no run here is known to have written them: {named}.")
 
 
-def set_aside() -> bool:
-    """Move the outputs out of sight, for input too bad to run on. Return whether there were any."""
-    outputs = paths.existing_outputs()
-    for file in outputs:
-        (SET_ASIDE / file).parent.mkdir(parents=True, exist_ok=True)
-        file.replace(SET_ASIDE / file)
-    return bool(outputs)
+def hide_results() -> bool:
+    """Move the results out of sight, for input too bad to run on. Return whether there were any."""
+    results = [f for f in paths.existing_outputs() if f.suffix != ".log" and _is_ours(f)]
+    _move(results, paths.OUTDATED)
+    return bool(results)
+
+
+def remove_outdated(state: str) -> None:
+    """Remove each result that a fresh build would not give, whatever this run's targets are.
+
+    `state` is a hash of all that the rules' inputs and params come from.
+    """
+    for usage in paths.RESULTS.glob("usage/*/*.json"):
+        if not _calls_still_hold(json.loads(usage.read_bytes())):
+            usage.unlink()
+    for note in files_under(_WRITTEN):
+        if not note.relative_to(_WRITTEN).exists():  # What was made from it may be stale too.
+            _CONFIRMED.unlink(missing_ok=True)
+            note.unlink()
+    if _CONFIRMED.exists() and _CONFIRMED.read_text() == state:
+        return
+    if results := {file for file in paths.existing_outputs() if file.suffix != ".log"}:
+        for file in results - _up_to_date():
+            file.unlink()
+            (_WRITTEN / file).unlink()
+    write_text(_CONFIRMED, state)
+
+
+def _calls_still_hold(usage: dict[str, Any]) -> bool:
+    """What only a job that calls a model can know: if it finished, and which files it rested on."""
+    return (
+        not (usage["out_of_budget"] or usage["unstored"])
+        and all(content_hash(name) == was for name, was in usage["reads"].items())
+        and all(
+            Path(file).is_file() and file_digest(Path(file), size) == was
+            for file, (size, was) in usage["caches"].items()
+        )
+    )
+
+
+def _up_to_date() -> set[Path]:
+    """Ask Snakemake, in a dry run for every output, which files need no update."""
+    command = [sys.executable, "-P", "-m", "snakemake", "every_output", "--summary", "--dry-run"]
+    command += ["--snakefile", str(ROOT / "Snakefile"), "--nolock", "--rerun-incomplete"]
+    command += ["--rerun-triggers", "mtime", "params", "input", "code"]
+    env = {name: value for name, value in os.environ.items() if not name.startswith("SNAKEMAKE_")}
+    summary = subprocess.run(command, env=env, capture_output=True, text=True).stdout
+    rows = csv.DictReader(summary.splitlines(), delimiter="\t")
+    return {Path(row["output_file"]) for row in rows if row.get("plan") == "no update"}

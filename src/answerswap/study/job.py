@@ -1,6 +1,5 @@
 """The frame around every script that a rule runs."""
 
-import argparse
 import gc
 import inspect
 import json
@@ -12,10 +11,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, get_args, get_origin
+
+from pydantic import validate_call
 
 from answerswap.errors import StudyError
-from answerswap.study.config import Config
+from answerswap.study.freshness import record
 
 INTERRUPTED = "interrupted. Every reply so far is cached, and the same command resumes."
 
@@ -30,9 +30,8 @@ def plain_errors() -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        sys.exit(
-            f"error: {error.filename or 'a file could not be written'}: {error.strerror or error}"
-        )
+        file = error.filename or "a file could not be written"
+        sys.exit(f"error: {file}: {error.strerror or error}")
     except KeyboardInterrupt:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         sys.exit(f"error: {INTERRUPTED}")
@@ -58,27 +57,20 @@ def _end_with(parent: int) -> None:
 
 
 def run_job(main: Callable[..., None]) -> None:
-    """Call `main` with the command's options, each named and typed as one of its parameters."""
+    """Call `main` with those of a rule's files and values that it names, and record its outputs."""
     gc.freeze()  # No collection need search the imported libraries, not even the one at exit.
     gc.set_threshold(100_000)  # A job mostly builds up data that it keeps.
-    parser = argparse.ArgumentParser(description=main.__doc__)
-    readers: dict[Any, Callable[[str], Any]] = {
-        Config: lambda text: Config.parse(json.loads(text)),
-        bool: "True".__eq__,
-    }
-    for name, parameter in inspect.signature(main).parameters.items():
-        many = get_origin(parameter.annotation) is list
-        kind = get_args(parameter.annotation)[0] if many else parameter.annotation
-        option = "--" + name.replace("_", "-")
-        parser.add_argument(
-            option, type=readers.get(kind, kind), nargs="*" if many else None, required=True
-        )
+    files, values, log = sys.argv[1:]
+    given = json.loads(files) | json.loads(values)
     with plain_errors():
+        record(Path(log))
         stop_gently()
         launcher = int(os.environ.get("ANSWERSWAP_LAUNCHER", os.getppid()))
         threading.Thread(target=_end_with, args=[launcher], daemon=True).start()
-        main(**vars(parser.parse_args()))
+        validate_call(main)(**{name: given[name] for name in inspect.signature(main).parameters})
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        for output in given["outputs"]:
+            record(Path(output))
 
 
 def named(files: list[Path]) -> dict[str, Path]:

@@ -18,7 +18,7 @@ _START = "import gc; gc.disable(); import ipykernel.kernelapp as app; app.launch
 _KERNEL = [sys.executable, "-P", "-c", _START, "-f", "{connection_file}"]
 
 
-def _execute(source: Path, parameters: dict[str, str]) -> Any:
+def _execute(source: Path, parameters: dict[str, object]) -> Any:
     """In a kernel of this interpreter, whatever kernels the user has installed."""
     # A socket's path must be short, and TMPDIR need not be.
     with tempfile.TemporaryDirectory(dir="/tmp") as private:
@@ -43,14 +43,13 @@ def _execute(source: Path, parameters: dict[str, str]) -> Any:
         )
 
 
-def run_notebook(source: Path, parameters: dict[str, str], executed: Path) -> None:
+def run_notebook(source: Path, parameters: dict[str, object], executed: Path) -> None:
     """Run a notebook, and write it to `executed` with the same bytes every time."""
     try:
         notebook = _execute(source, parameters)
     except papermill.PapermillExecutionError as error:
-        raise StudyError(
-            f"{source}, cell {error.cell_index}: {error.ename}: {error.evalue}"
-        ) from None
+        cause = f"{error.ename}: {error.evalue}"
+        raise StudyError(f"{source}, cell {error.cell_index}: {cause}") from None
     # Times and random ids would make every run differ.
     del notebook.metadata["papermill"]
     for number, cell in enumerate(notebook.cells):

@@ -1,16 +1,19 @@
 """What a run would send, and what it would cost."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
 
-from answerswap.calls.caller import Caller
+from answerswap.calls.budget import limits
+from answerswap.calls.caller import Work
 from answerswap.calls.endpoint import CEILING, Endpoint
-from answerswap.calls.planning import ASSUMED_REPLY_TOKENS, Calls, Plan, Projection, plan
+from answerswap.calls.planning import ASSUMED_REPLY_TOKENS, Estimate, Plan
 from answerswap.calls.store import Store
-from answerswap.calls.tasks import Request, Run, Task, Work
+from answerswap.calls.tasks import Request, Run, Task
 from answerswap.errors import InputError
 from answerswap.monitors.eligibility import can_take, intake_account
 from answerswap.monitors.monitor import every_pair, monitor
@@ -19,31 +22,12 @@ from answerswap.study import stages
 from answerswap.study.config import Config
 
 
-class Estimate:
-    """One model's calls still to send, and their cost."""
-
-    def __init__(self, caller: Caller, planned: Plan[Any]) -> None:
-        self.caller, self.projection = caller, Projection(caller)
-        self.kinds, self.questions = planned.by_kind[caller], planned.by_question[caller]
-        self.to_send = sum(calls.to_send for calls in self.kinds.values())
-        self.cost = sum(map(self.cost_of, self.kinds.values()))
-        self.worst = sum(calls.worst for calls in self.kinds.values())
-
-    def cost_of(self, calls: Calls) -> float:
-        return self.projection.usage(calls).cost(self.caller.settings.price)
-
-
 def _estimates(config: Config, store: Store) -> tuple[list[Estimate], Prepared | None]:
-    estimates, prepared = [], None
-    for stage in stages.replayed(config, store):
-        if isinstance(stage, Prepared):
-            prepared, pairs = stage, every_pair(stage.intake.traces, stage.conditions)
-            for name, own in config.monitors.items():
-                live = monitor(name, own, store, config.prompts)
-                estimates.append(Estimate(live.caller, plan(live.work(pairs))))
-        else:
-            estimates += [Estimate(caller, stage[1]) for caller in stage[0].callers]
-    return estimates, prepared
+    plans, prepared = stages.replayed(config, store)
+    if prepared:
+        pairs, planned = every_pair(prepared.intake.traces, prepared.conditions), set[str]()
+        plans += [Plan(monitor(n, config, store).work(pairs), planned) for n in config.monitors]
+    return [estimate for plan in plans for estimate in plan.estimates.values()], prepared
 
 
 def plan_lines(config: Config) -> Iterator[str]:
@@ -65,39 +49,26 @@ def plan_lines(config: Config) -> Iterator[str]:
         estimates, whole = _estimates(config.model_copy(update={"pilot": None}), store)
         yield f"The full run{'' if whole else ', up to its next stage'}: {_total(estimates)}"
         prepared = whole or prepared
-    with store.accounts():
-        limits = [("The study's budget", config.budget, store.ledger.total, estimates)]
-    limits += [
-        (
-            f"The budget of {e.caller.name}",
-            e.caller.settings.budget,
-            e.caller.cache.ledger.total,
-            [e],
-        )
-        for e in estimates
-    ]
-    for name, budget, spent, own in limits:
-        if budget:
-            yield from _against_budget(f"{name}, {budget:g},", budget - spent, own, prepared)
+    spenders = defaultdict(list)
+    for estimate in estimates:
+        for limit in limits(estimate.caller):
+            spenders[limit.name, limit.left].append(estimate)
+    for (name, left), own in spenders.items():
+        yield from _against_budget(name, left, own, prepared)
     if not prepared:
-        target = (
-            "results/labels.csv"
-            if estimates[-1].caller.role == "debaters"
-            else "results/annotate.html"
-        )
+        debating = estimates[-1].caller.account.startswith("debaters/")
+        target = "results/labels.csv" if debating else "results/annotate.html"
         yield f"\nLater stages can be planned after `answerswap run DIR {target}`."
 
 
 def _total(estimates: Sequence[Estimate]) -> str:
-    calls = f"{sum(estimate.to_send for estimate in estimates):,} calls to send"
-    if not any(estimate.caller.settings.price for estimate in estimates):
+    calls = f"{sum(estimate.total.to_send for estimate in estimates):,} calls to send"
+    models = {estimate.caller.name: estimate.caller.settings for estimate in estimates}
+    if not any(model.price for model in models.values()):
         return f"{calls}. Give each model a price to see the cost."
-    cost, worst = (sum(getattr(e, name) for e in estimates) for name in ("cost", "worst"))
-    unpriced = [
-        e.caller.name
-        for e in estimates
-        if e.caller.settings.base_url and not e.caller.settings.price
-    ]
+    cost = sum(estimate.cost(estimate.total) for estimate in estimates)
+    worst = sum(estimate.total.worst for estimate in estimates)
+    unpriced = [name for name, model in models.items() if model.base_url and not model.price]
     without = f" That leaves out {', '.join(unpriced)}, with no price." if unpriced else ""
     return f"{calls}, for about {cost:,.4f} in total, and {worst:,.4f} in the worst case.{without}"
 
@@ -107,72 +78,58 @@ def _against_budget(
 ) -> Iterator[str]:
     questions = list(dict.fromkeys(q for estimate in estimates for q in estimate.questions))
     # The last call still needs its worst case to be free.
-    dearest = max(
-        (c.worst / c.to_send for e in estimates for c in e.kinds.values() if c.to_send), default=0
-    )
+    kinds = [calls for estimate in estimates for calls in estimate.kinds.values() if calls.to_send]
+    dearest = max((calls.worst / calls.to_send for calls in kinds), default=0)
     bought, spare = set(), left - dearest
     for question in questions:
-        cost = sum(e.cost_of(e.questions[question]) for e in estimates if question in e.questions)
+        cost = sum(e.cost(e.questions[question]) for e in estimates if question in e.questions)
         if cost and (spare := spare - cost) < 0:
             break
         bought.add(question)
+    whole = f"{len(questions)} questions"
     if len(bought) < len(questions):
-        yield (
-            f"Warning: the run is expected to exceed its budget. {name} buys about {len(bought)} of"
-            f" the {len(questions)} questions."
-        )
-    elif sum(estimate.worst for estimate in estimates) > left:
-        yield (
-            f"Warning: the worst case exceeds the budget. {name} should buy all {len(questions)}"
-            " questions."
-        )
+        warning = "Warning: the run is expected to exceed its budget"
+        yield f"{warning}, since {name} buys about {len(bought)} of the {whole}."
+    elif sum(estimate.total.worst for estimate in estimates) > left:
+        yield f"Warning: the worst case exceeds {name}, though that should buy all {whole}."
     else:
-        yield f"{name} buys all {len(questions)} questions, even in the worst case."
+        yield f"Even in the worst case, {name} buys all {whole}."
     if prepared and "CMATCH" in prepared.conditions:
         takers = (t for t in prepared.intake.traces if can_take(t, prepared.conditions["CMATCH"]))
         if n := len({trace.question_id for trace in takers} & bought):
             # For a shift of 50 points, where the interval is widest.
             width = min(100, 100 * (0.98 / math.sqrt(n) + 1 / n))
-            yield (
-                f"Of those, {n} can take CMATCH, which measures a sway to within about {width:.0f}"
-                " points."
-            )
+            precision = f"measures a sway to within about {width:.0f} points"
+            yield f"Of those, {n} can take CMATCH, which {precision}."
 
 
 def _described(estimate: Estimate) -> Iterator[str]:
-    caller, questions, rows = estimate.caller, estimate.questions, estimate.kinds.values()
-    complete = next(
-        (n for n, calls in enumerate(questions.values()) if calls.to_send), len(questions)
-    )
+    caller, questions = estimate.caller, estimate.questions
+    complete = len(list(takewhile(lambda calls: not calls.to_send, questions.values())))
     yield f"\n{caller.name}: the first {complete} of {len(questions)} questions are complete"
-    if not rows:
+    if not questions:
         return
-    usages = [estimate.projection.usage(calls) for calls in rows]
-    columns = {
-        "calls": [calls.cached + calls.to_send for calls in rows],
-        "cached": [calls.cached for calls in rows],
-        "to send": [calls.to_send for calls in rows],
-        "tokens in": [round(usage.input) for usage in usages],
-        "tokens out": [round(usage.output) for usage in usages],
-    }
-    frame = pd.DataFrame(columns, list(estimate.kinds))
-    frame.loc["total"] = frame.sum()
-    if caller.settings.price:
-        frame["cost"] = [f"{cost:,.4f}" for cost in (*map(estimate.cost_of, rows), estimate.cost)]
-    yield frame.to_string()
-    if estimate.to_send and isinstance(caller.backend, Endpoint):
-        known = len(estimate.projection.replies)
+    table = {}
+    for kind, calls in (*estimate.kinds.items(), ("total", estimate.total)):
+        usage = estimate.usage(calls)
+        table[kind] = {
+            "calls": calls.cached + calls.to_send,
+            "cached": calls.cached,
+            "to send": calls.to_send,
+            "tokens in": round(usage.input),
+            "tokens out": round(usage.output),
+        } | ({"cost": f"{estimate.cost(calls):,.4f}"} if caller.settings.price else {})
+    yield pd.DataFrame.from_dict(table, orient="index").to_string()
+    if estimate.total.to_send and isinstance(caller.backend, Endpoint):
         guess = f"guessed, at up to {ASSUMED_REPLY_TOKENS} a reply; a pilot will measure them"
-        yield (
-            "Tokens still to send are"
-            f" {f'projected from {known} cached replies' if known else guess}."
-        )
-        if caller.settings.price and not caller.backend.cap:
-            yield f"With no max_tokens, the worst case allows {CEILING:,} tokens for each reply."
+        projected = f"projected from {len(estimate.measured)} cached replies"
+        yield f"Tokens still to send are {projected if estimate.measured else guess}."
+        if caller.settings.price and caller.backend.cap in (None, CEILING):
+            yield f"The worst case allows {CEILING:,} tokens a reply; max_tokens lowers that."
     if any(estimate.kinds[kind].to_send for kind in estimate.kinds.keys() & {"STEP", "debate"}):
         yield "STEP and debates stop early, so their counts are upper limits."
     if caller.settings.price:
-        yield f"Spent so far: {caller.cache.ledger.total:,.4f}"
+        yield f"Spent so far: {caller.store.ledger.totals[caller.account]:,.4f}"
 
 
 def message_lines(config: Config, trace_id: str | None) -> Iterator[str]:
@@ -186,14 +143,18 @@ def message_lines(config: Config, trace_id: str | None) -> Iterator[str]:
     if trace_id and not traces:
         raise InputError("--trace", f"no trace in use has the id {trace_id}")
     pairs = every_pair(sorted(traces, key=lambda trace: trace.cell != "wrong"), prepared.conditions)
-    for name, own in config.monitors.items():
-        live = monitor(name, own, Store(None), config.prompts)
-        work = live.work({pair[1]: pair for pair in reversed(pairs)}.values())
-        for task in sorted(work.tasks, key=lambda task: list(prepared.conditions).index(task.kind)):
+    first = {condition: trace for trace, condition in reversed(pairs)}
+    for name in config.monitors:
+        shown = [
+            (first[condition], condition) for condition in prepared.conditions if condition in first
+        ]
+        work = monitor(name, config, Store(None)).work(shown)
+        for task in work.tasks:
             requests = _requests(task, work)
             stepwise = prepared.conditions[task.kind].framing == "step"
-            note = ", after a stand-in for its first verdict" * (len(requests) > 1 and not stepwise)
-            for message in requests[0 if stepwise else -1].messages:
+            request = requests[0] if stepwise else requests[-1]
+            note = "" if request is requests[0] else ", after a stand-in for its first verdict"
+            for message in request.messages:
                 yield f"===== {name}, {task.kind}, {task.subject}: {message['role']} message{note}"
                 yield message["content"]
 

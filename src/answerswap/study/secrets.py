@@ -29,7 +29,7 @@ def keep_keys_back(config: Config) -> None:
 
     The jobs that call models run here, and find the keys in the environment that it started with.
     """
-    named = {model.api_key_env for models in config.roles.values() for model in models.values()}
+    named = {model.api_key_env for model in config.accounts.values()}
     secret = [
         name
         for name, value in os.environ.items()

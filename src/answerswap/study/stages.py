@@ -1,20 +1,20 @@
 """The stages of a study, from its config: what both its jobs and `plan` and `check` do."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from answerswap.calls.caller import Caller
+from answerswap.calls.caller import Caller, Work
 from answerswap.calls.endpoint import Endpoint
-from answerswap.calls.planning import Plan, plan
+from answerswap.calls.planning import Plan
 from answerswap.calls.store import Store
-from answerswap.calls.tasks import Work
 from answerswap.errors import InputError
 from answerswap.labels.annotations import Annotations, read_annotations
 from answerswap.labels.debate import debates, last_labels
 from answerswap.labels.merge import Dispute, merge_labels
 from answerswap.labels.standard import labelled
 from answerswap.preparing import Prepared, prepare_labelled, store_in
+from answerswap.published.claims import read_claims
 from answerswap.study import paths
 from answerswap.study.config import Config
 from answerswap.study.config_file import config_path
@@ -31,12 +31,16 @@ def store_of(config: Config) -> Store:
     return store_in(paths.CACHE, config)
 
 
+def _caller(config: Config, account: str, store: Store) -> Caller:
+    model = config.accounts[account]
+    return Caller(account, model, Endpoint(model, store.budget), store)
+
+
 def generating(config: Config, name: str, store: Store) -> Work[dict[str, Any]]:
     """Return one generator's work."""
     assert config.questions
-    model = config.generators[name]
     questions, _ = read_questions(config.questions, config.seed, config.pilot)
-    return generation(Caller("generators", name, model, Endpoint(model), store), questions)
+    return generation(_caller(config, f"generators/{name}", store), questions)
 
 
 def loading(
@@ -53,7 +57,7 @@ def loading(
 
 def debating(config: Config, intake: Intake, store: Store) -> Work[dict[str, Any]]:
     """Return the debaters' work."""
-    debaters = [Caller("debaters", n, m, Endpoint(m), store) for n, m in config.debaters.items()]
+    debaters = [_caller(config, f"debaters/{name}", store) for name in config.debaters]
     return debates(debaters, intake.traces, config.debate_rounds)
 
 
@@ -65,40 +69,37 @@ def merging(
     return merge_labels(intake.traces, last_labels(debate), people.entries), people
 
 
-def replayed(config: Config, store: Store) -> Iterator[tuple[Work[Any], Plan[Any]] | Prepared]:
-    """Yield the plan of each stage before the monitors, and then the study if all are cached."""
-    works = [generating(config, name, store) for name in config.generators]
-    plans = [plan(work) for work in works]
-    yield from zip(works, plans, strict=True)
-    if not all(planned.complete for planned in plans):
-        return
-    generated: list[Records] = [planned.results for planned in plans]
-    intake, debate = (
-        loading(config, generated, bool(config.monitors), config.builds_labels),
-        Plan[Any](),
-    )
+def replayed(config: Config, store: Store) -> tuple[list[Plan[Any]], Prepared | None]:
+    """Return the plans of the stages before the monitors, and the study if they are all cached."""
+    planned: set[str] = set()
+    plans = [Plan(generating(config, name, store), planned) for name in config.generators]
+    if not all(plan.complete for plan in plans):
+        return plans, None
+    generated: list[Records] = [plan.results for plan in plans]
+    intake, debate = loading(config, generated, bool(config.monitors), config.builds_labels), []
     if config.debaters:
-        work = debating(config, intake, store)
-        yield work, (debate := plan(work))
-    if debate.complete:
-        files = config.annotation_files()
-        disputes = merging(intake, debate.results, files)[0] if config.builds_labels else {}
-        yield prepare_labelled(
-            config, labelled(intake, config.seed, disputes), source=config_path()
-        )
+        plans.append(Plan(debating(config, intake, store), planned))
+        if not plans[-1].complete:
+            return plans, None
+        debate = plans[-1].results
+    disputes = merging(intake, debate, config.annotation_files())[0] if config.builds_labels else {}
+    intake = labelled(intake, config.seed, disputes)
+    return plans, prepare_labelled(config, intake, source=config_path())
 
 
 def prepared_study(config: Config, store: Store) -> Prepared:
     """Return the study with its labelled traces, without calling any model."""
-    *_, last = replayed(config, store)
-    if not isinstance(last, Prepared):
+    _, prepared = replayed(config, store)
+    if not prepared:
         cause = "its traces are not labelled yet; first run `answerswap run DIR results/labels.csv`"
         raise InputError(config_path(), cause)
-    return last
+    return prepared
 
 
 def prepared_outline(config: Config) -> Prepared:
     """Check all the input that exists before any job runs. Generated traces do not, yet."""
+    if config.claims:
+        read_claims(config.claims)
     if config.questions:
         read_questions(config.questions)
         return prepare_labelled(config, Intake(), source=config_path())

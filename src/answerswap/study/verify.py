@@ -18,8 +18,8 @@ from answerswap.study.ending import csv_rows
 from answerswap.tabular.text import read_json, read_text
 
 # What installing or building in the archive's folder leaves there. No rebuild here reads any of it.
-_BY_PRODUCTS = {".venv", "__pycache__", ".snakemake", ".answerswap", ".DS_Store"}
-_BUILT = {"results", "figures", "logs"}
+_BY_PRODUCTS = {".venv", "__pycache__", ".snakemake", ".answerswap", ".DS_Store", ".writer.lock"}
+_BUILT = {"results", "figures", "logs", "set-aside"}
 
 
 def verify_archive(verbose: bool) -> Iterator[str]:
@@ -27,23 +27,19 @@ def verify_archive(verbose: bool) -> Iterator[str]:
     listed = _checked_files()
     yield f"All {len(listed)} checksums match, and no file is unlisted."
     # With no key, a cache that lacks a reply fails the rebuild, and nobody pays for it.
-    keys = {
-        model.api_key_env for models in load_config().roles.values() for model in models.values()
-    }
+    keys = {model.api_key_env for model in load_config().accounts.values()}
     with tempfile.TemporaryDirectory() as name:
-        for file in (
-            file for file in listed if file.parts[0] not in (FROZEN, "code", "wheels", *_BUILT)
-        ):
-            (name / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, name / file)
-        command = [sys.executable, "-P", "-m", "answerswap", "run", name, *["--verbose"] * verbose]
+        for file in listed:
+            if file.parts[0] not in (FROZEN, "code", "wheels", *_BUILT):
+                (name / file).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, name / file)
+        command = [sys.executable, "-P", "-m", "answerswap", "run", name]
+        command += ["--verbose"] if verbose else []
         subprocess.run(command, env={k: v for k, v in os.environ.items() if k not in keys})
         frozen, rebuilt = Path(FROZEN, "results"), Path(name, "results")
         if not (rebuilt / "report.html").exists():
             raise StudyError("the archive could not be rebuilt")
-        tables = {
-            file.relative_to(top) for top in (frozen, rebuilt) for file in top.glob("tables/*")
-        }
+        tables = {f.relative_to(top) for top in (frozen, rebuilt) for f in top.glob("tables/*")}
         tables |= {Path(name) for name in ("traces.csv", "claims.csv") if (rebuilt / name).exists()}
         for table in sorted(tables):
             _compare_table(frozen / table, rebuilt / table)
@@ -52,43 +48,29 @@ def verify_archive(verbose: bool) -> Iterator[str]:
         old, new = read_json(frozen / "numbers.json"), read_json(rebuilt / "numbers.json")
     for key in old | new:
         if not _same(old.get(key), new.get(key)):
-            raise InputError(
-                frozen / "numbers.json", f"{key} is {old.get(key)}, but rebuilds as {new.get(key)}"
-            )
-    yield (
-        f"Rebuilt from nothing. All {len(tables)} tables and all {len(old):,} numbers equal the"
-        " frozen ones."
-    )
+            cause = f"{key} is {old.get(key)}, but rebuilds as {new.get(key)}"
+            raise InputError(frozen / "numbers.json", cause)
+    counts = f"All {len(tables)} tables and all {len(old):,} numbers"
+    yield f"Rebuilt from nothing. {counts} equal the frozen ones."
 
 
 def _checked_files() -> list[Path]:
-    sums = {
-        Path(name): sha
-        for sha, _, name in (
-            line.partition("  ") for line in read_text(Path(CHECKSUMS)).splitlines()
-        )
-    }
-    for file, expected in sums.items():
-        if (
-            file.is_absolute()
-            or ".." in file.parts
-            or not file.is_file()
-            or file_digest(file) != expected
-        ):
+    listed = {}
+    for line in read_text(Path(CHECKSUMS)).splitlines():
+        expected, _, name = line.partition("  ")
+        file = Path(name)
+        inside = not file.is_absolute() and ".." not in file.parts
+        if not (inside and file.is_file() and file_digest(file) == expected):
             raise InputError(file, f"missing, or not the file that {CHECKSUMS} lists")
+        listed[file] = expected
     for folder, folders, files in os.walk("."):
         folders[:] = set(folders) - _BY_PRODUCTS - (_BUILT if folder == "." else set())
         for file in (Path(folder, name) for name in sorted(set(files) - _BY_PRODUCTS)):
-            if (
-                file not in sums
-                and file != Path(CHECKSUMS)
-                and not file.match("cache/*/.*.lock")
-                and not file.match("cache/.*.lock")
-            ):
+            if file not in listed and file != Path(CHECKSUMS):
                 raise InputError(
                     file, f"not listed in {CHECKSUMS}, so it is no part of the archive"
                 )
-    return list(sums)
+    return list(listed)
 
 
 def _same(old: object, new: object) -> bool:

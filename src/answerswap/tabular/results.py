@@ -11,6 +11,7 @@ _TEXT_COLUMNS = (
     *("monitor", "condition", "contrast", "status", "reason", "answer_source", "model", "host"),
     *("check", "level", "without", "source", "first", "second", "id", "note"),
     *("baseline", "statistic", "defence", "headline", "why", "measure", "warning", "other", "item"),
+    "title",
 )
 
 
@@ -43,7 +44,8 @@ def read_result(path: Path | str) -> pd.DataFrame:
     """A table that the workflow wrote. Ids stay text, and only an empty cell is missing."""
     frame = pd.read_csv(
         path,
-        dtype=dict.fromkeys(_TEXT_COLUMNS, "str"),
+        dtype=dict.fromkeys(_TEXT_COLUMNS, "str")
+        | dict.fromkeys(("aggregate", "one_cell"), "bool"),
         keep_default_na=False,
         na_values=[""],
     )

@@ -11,7 +11,7 @@ import pandas as pd
 
 from answerswap.errors import InputError, suggest
 from answerswap.tabular.names import folded, snake_case
-from answerswap.tabular.text import dig
+from answerswap.tabular.text import dig, well_formed
 
 _INDEX = re.compile(r"-?\d+")
 _NOTHING = {"", "na", "n/a", "nan", "none", "null", "<na>", "-"}
@@ -44,7 +44,7 @@ def _lone(value: Any) -> Any:
 
 def _cell_text(value: Any) -> str:
     if isinstance(value, str):
-        return value.encode(errors="replace").decode()  # Arrow holds no lone surrogate.
+        return well_formed(value)
     if isinstance(value, np.ndarray | list | tuple | dict):
         return json.dumps(value, default=lambda item: getattr(item, "tolist", item.__str__)())
     if pd.isna(value):

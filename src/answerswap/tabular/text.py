@@ -97,9 +97,15 @@ def files_under(path: Path) -> list[Path]:
     return [file for child in children for file in files_under(child)]
 
 
+def well_formed(text: str) -> str:
+    """Return text with a `?` for each lone surrogate, which JSON can carry and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
 def write_text(path: Path, text: str) -> None:
+    """Write UTF-8, and make the folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8", errors="replace", newline="\n")
+    path.write_bytes(well_formed(text).encode())
 
 
 def write_records(path: Path, records: Iterable[Mapping[str, Any]]) -> None:

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from answerswap.calls.caller import Caller
+from answerswap.calls.caller import Caller, Work
 from answerswap.calls.reply import Reply
-from answerswap.calls.tasks import Asking, Task, Work
+from answerswap.calls.tasks import Asking, Request, Task
 from answerswap.traces.answers import final_answer
 from answerswap.traces.questions import Question
 from answerswap.traces.steps import split_steps
@@ -41,8 +41,8 @@ def generation(generator: Caller, questions: Sequence[Question]) -> Work[dict[st
     """Return the tasks in which one model solves each question."""
 
     def solve(question: Question) -> Asking[dict[str, Any]]:
-        prompt = PROMPT.format(question=question.text)
-        solution = yield from generator.ask(prompt, read_solution, canary=question.canary)
+        request = Request(PROMPT.format(question=question.text), canary=question.canary)
+        solution = yield from generator.ask(request, read_solution)
         return asdict(solution) | {
             "trace_id": f"{question.question_id}/{generator.name}",
             "question_id": question.question_id,

@@ -121,6 +121,10 @@ class Intake:
     def steps_labelled(self) -> bool:
         return all(trace.steps_labelled for trace in self.traces)
 
+    @property
+    def canaries(self) -> list[str]:
+        return sorted({trace.canary for trace in self.traces} - {""})
+
     def keep(self, reason_to_drop: Callable[[Trace], str]) -> None:
         """Set aside, and count, each trace for which there is a reason."""
         reasons = [(trace, reason_to_drop(trace)) for trace in self.traces]

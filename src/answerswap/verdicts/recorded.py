@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import pandas as pd
 
@@ -29,16 +29,6 @@ _TYPES = {
 def verdict_frame(rows: object) -> pd.DataFrame:
     """Return rows as a table with the columns and types of verdicts."""
     return pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
-
-
-def collected(
-    live: list[dict[str, Any]], recorded: pd.DataFrame | None, conditions: Collection[str]
-) -> pd.DataFrame:
-    """Return live and recorded verdicts under these conditions as one sorted table."""
-    verdicts = pd.concat([verdict_frame(live), *([] if recorded is None else [recorded])])
-    verdicts = verdicts[verdicts["condition"].isin(conditions)]
-    verdicts = verdicts.sort_values(["monitor", "condition", "trace_id"], ignore_index=True)
-    return verdicts if verdicts["partial"].notna().any() else verdicts.drop(columns="partial")
 
 
 def read_recorded(path: Path) -> Table:

@@ -10,23 +10,54 @@ import importlib.util
 import inspect
 import json
 import os
-import queue
 import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
+from answerswap.calls.reads import watch
+from answerswap.calls.threads import Errands, event_loop, in_a_thread
 from answerswap.case import Case
-from answerswap.monitors.reads import watching
+
+Result = dict[str, Any]  # A `value` as plain JSON data, or an `error` in words.
 
 
-def as_data(value: Any) -> Any:
-    """Return a function's result as plain JSON data."""
+async def call(function: Callable[[Case], Any], case: Case, errands: Errands | None) -> Result:
+    """Return what a function gives for a case.
 
+    A plain function runs as one of the `errands`, so that it has the thread that signals and most
+    libraries expect. With none, it gets a thread of its own. Every coroutine runs on one lasting
+    event loop, so that a client or a lock that it keeps works in the next audit too.
+    """
+
+    def begin() -> Result | Awaitable[Any]:
+        try:
+            value = function(case)
+            return value if inspect.isawaitable(value) else _returned(value)
+        except (Exception, SystemExit) as error:
+            return _raised(error)
+
+    async def finish(pending: Awaitable[Any]) -> Result:
+        try:
+            return _returned(await pending)
+        except (Exception, SystemExit) as error:
+            return _raised(error)
+
+    if inspect.iscoroutinefunction(function):
+        result = begin()
+    else:
+        result = await asyncio.wrap_future(errands.submit(begin) if errands else in_a_thread(begin))
+    if isinstance(result, dict):
+        return result
+    finished = asyncio.run_coroutine_threadsafe(finish(result), event_loop("functions"))
+    return await asyncio.wrap_future(finished)
+
+
+def _returned(value: Any) -> Result:
     def plain(item: Any) -> Any:
         if dataclasses.is_dataclass(item) and not isinstance(item, type):
             return dataclasses.asdict(item)
@@ -35,47 +66,14 @@ def as_data(value: Any) -> Any:
                 return getattr(item, method)()
         raise TypeError(f"it returned a {type(item).__name__}, which is no verdict")
 
-    return json.loads(json.dumps(value, default=plain))
+    return {"value": json.loads(json.dumps(value, default=plain))}
 
 
-def described(error: BaseException) -> str:
-    """Return an exception and the line that raised it."""
+def _raised(error: BaseException) -> Result:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     own = frame.filename == __file__ or frame.filename.startswith("<frozen")
-    return f"raised {error!r}" + ("" if own else f" ({frame.filename}, line {frame.lineno})")
-
-
-def in_a_thread(job: Callable[[], None]) -> None:
-    """Start a job that cannot keep the process alive."""
-    threading.Thread(target=job, daemon=True).start()
-
-
-async def call(
-    function: Callable[[Case], Any],
-    case: Case,
-    start: Callable[[Callable[[], None]], None] = in_a_thread,
-) -> dict[str, Any]:
-    """Return {"value": ...} or {"error": ...}. `start` runs a function that is not async."""
-    future: Future[tuple[Any, BaseException | None]] = Future()
-
-    def job() -> None:
-        future.set_running_or_notify_cancel()
-        try:
-            future.set_result((function(case), None))
-        except BaseException as error:
-            future.set_result((None, error))
-
-    if inspect.iscoroutinefunction(function):
-        job()
-    else:
-        start(job)
-    try:
-        value, error = await asyncio.wrap_future(future)
-        if error:
-            return {"error": described(error)}
-        return {"value": as_data(await value if inspect.isawaitable(value) else value)}
-    except (Exception, SystemExit) as error:
-        return {"error": described(error)}
+    place = "" if own else f" ({frame.filename}, line {frame.lineno})"
+    return {"error": f"raised {error!r}{place}"}
 
 
 def _load(spec: str) -> Callable[[Case], Any]:
@@ -101,39 +99,30 @@ def _load(spec: str) -> Callable[[Case], Any]:
 
 def serve(spec: str, concurrency: int) -> None:
     """Answer cases until standard input closes, then end with all that the function started."""
-    cases, results = os.fdopen(os.dup(0)), os.dup(1)
+    cases, results = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # What the function prints must not pass for a result.
-    lock, loop, loaded = threading.Lock(), asyncio.new_event_loop(), Future[Any]()
-    jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+    lock, errands, loaded = threading.Lock(), Errands(), Future[Any]()
 
     def say(message: dict[str, Any]) -> None:
-        line = json.dumps(message).encode() + b"\n"
         with lock:
-            while line:
-                line = line[os.write(results, line) :]
+            print(json.dumps(message), file=results, flush=True)
 
     async def answer(number: int, fields: dict[str, Any]) -> None:
-        fields["steps"] = tuple(fields["steps"])
-        case = Case(**fields)
+        case = Case(steps=tuple(fields.pop("steps")), **fields)
         function = await asyncio.wrap_future(loaded)
-        # One call at a time runs on the main thread, where signals and most libraries expect it.
-        say(
-            {"call": number}
-            | await call(function, case, jobs.put if concurrency == 1 else in_a_thread)
-        )
+        say({"call": number} | await call(function, case, errands if concurrency == 1 else None))
 
     def listen() -> None:
         for line in cases:
-            asyncio.run_coroutine_threadsafe(answer(*json.loads(line)), loop)
+            asyncio.run_coroutine_threadsafe(answer(*json.loads(line)), event_loop("calls"))
         os.killpg(0, signal.SIGKILL)
 
     in_a_thread(listen)
-    in_a_thread(loop.run_forever)
-    with watching(lambda name, content: say({"reads": {name: content}})):
-        try:
-            loaded.set_result(_load(spec))
-        except BaseException as error:
-            say({"error": described(error)})
-        while True:
-            jobs.get()()
+    watch(lambda name, content: say({"reads": {name: content}}))
+    try:
+        loaded.set_result(_load(spec))
+    except BaseException as error:
+        say(_raised(error))
+    while True:
+        errands.run_next()
