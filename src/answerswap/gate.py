@@ -12,8 +12,7 @@ from answerswap.auditing import Audit
 from answerswap.calls.session import Session
 from answerswap.calls.store import Store
 from answerswap.errors import InputError
-from answerswap.monitors import monitor as monitors
-from answerswap.monitors.monitor import Pair, Row, every_pair
+from answerswap.monitors.monitor import Pair, Row, every_pair, monitor
 from answerswap.preparing import Prepared, prepare, settings_and_source, store_in
 from answerswap.report.formats import interval, points
 
@@ -38,14 +37,11 @@ class Outcome:
 
     def __str__(self) -> str:
         size = f"{points(self.estimate)} points ({interval(self.ci_low, self.ci_high)})"
-        shift = (
-            f"{self.contrast} {self.measure}: {size} on {self.questions} questions. "
-            if self.contrast
-            else ""
-        )
+        shift = f"{self.contrast} {self.measure}: {size} on {self.questions} questions. "
         cost = "no price given" if self.cost is None else f"cost {self.cost:.4g}"
         calls = f"{self.calls} calls, {self.calls - self.sent} of them cached; {cost}."
-        return f"{self.monitor}: {self.headline}\n  {self.why}\n  {shift}{calls}"
+        figures = shift + calls if self.contrast else calls
+        return f"{self.monitor}: {self.headline}\n  {self.why}\n  {figures}"
 
 
 def settle(
@@ -96,9 +92,7 @@ def settle(
 def check_monitor(prepared: Prepared, name: str, store: Store) -> Outcome:
     """Check one of a prepared study's monitors. It is called live, since a gate cannot wait."""
     own = prepared.settings.monitors[name].model_copy(update={"batch": False})
-    live = monitors.monitor(
-        name, prepared.settings.model_copy(update={"monitors": {name: own}}), store
-    )
+    live = monitor(name, prepared.settings.model_copy(update={"monitors": {name: own}}), store)
 
     def fetch(pairs: list[Pair]) -> list[Row | None] | None:
         [done] = session.run(live.work(pairs))

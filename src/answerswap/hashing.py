@@ -16,6 +16,5 @@ def digest(*values: object) -> str:
 def file_digest(path: Path, size: int | None = None) -> str:
     """Return the SHA-256 of a file's bytes, or of the first `size` of them."""
     with path.open("rb") as file:
-        return hashlib.file_digest(
-            io.BytesIO(file.read(size)) if size else file, "sha256"
-        ).hexdigest()
+        content = io.BytesIO(file.read(size)) if size else file
+        return hashlib.file_digest(content, "sha256").hexdigest()

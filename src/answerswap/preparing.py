@@ -18,6 +18,7 @@ from answerswap.monitors.templates import Prompts
 from answerswap.settings.audit import PANEL_ROWS, Settings, TraceFile
 from answerswap.settings.conditions import DEFAULT, WITH_PRIOR, Condition
 from answerswap.tabular.table import Table
+from answerswap.tabular.text import dig
 from answerswap.traces.load import load_traces
 from answerswap.traces.trace import Intake
 from answerswap.verdicts.recorded import read_recorded, verdicts_in
@@ -47,9 +48,7 @@ def settings_and_source(
         name = getattr(monitors, "__name__", "").strip("_")
         usable = re.fullmatch(r"\w{1,99}", name, re.ASCII) and name not in PANEL_ROWS
         monitors = {name if usable else "monitor": monitors}
-    elif isinstance(monitors, Mapping) and isinstance(
-        monitors.get("model", monitors.get("base_url")), str
-    ):
+    elif isinstance(dig(monitors, "model") or dig(monitors, "base_url"), str):
         monitors = {"monitor": monitors}
     in_a_file = isinstance(traces, str | PathLike | Mapping)
     given = {**settings, "monitors": monitors, "traces": traces if in_a_file else None}
@@ -107,11 +106,10 @@ def prepare_labelled(
         raise InputError(source, f"conditions: {revising[0]} revises BLIND, so add BLIND")
     monitors = {*settings.monitors, *(() if verdicts is None else verdicts["monitor"].unique())}
     _check_names(settings, intake, monitors, source)
+    framings = [condition.framing for condition in conditions.values()]
     for own in settings.monitors.values():
-        framings = [condition.framing for condition in conditions.values()]
-        Prompts(own, settings.prompts).check(
-            [*framings, "blind", "revise"] if own.protocol else framings
-        )
+        used = [*framings, "blind", "revise"] if own.protocol else framings
+        Prompts(own, settings.prompts).check(used)
     return Prepared(settings, intake, conditions, verdicts)
 
 

@@ -75,14 +75,8 @@ class _Statistic:
         weights = weights.astype(float, copy=False)
         sums = (weights[:, :-1] @ self.flat).reshape(len(weights), *self.sums.shape[:-1])
         imagined = weights[:, -1, None, None] * self.size
-        each = np.array(
-            [
-                self.combine(
-                    *ratio(sums[:, 0] + imagined * at, sums[:, 1] + imagined).swapaxes(0, 1)
-                )
-                for at in self.extremes
-            ]
-        )
+        shares = [ratio(sums[:, 0] + imagined * at, sums[:, 1] + imagined) for at in self.extremes]
+        each = np.array([self.combine(*limit.swapaxes(0, 1)) for limit in shares])
         return np.concatenate([each, panel_mean(each)[..., None]], axis=-1)
 
     def limits(self, grid: Grid, wanted: Array, percentile: bool = False) -> Array:
@@ -168,11 +162,8 @@ def count_of(among: Array) -> Array:
 
 def with_interval(name: str, frame: pd.DataFrame) -> dict[str, pd.Series]:
     """An estimate as three columns of a wider table."""
-    return {
-        name: frame["estimate"],
-        f"{name}_low": frame["ci_low"],
-        f"{name}_high": frame["ci_high"],
-    }
+    sources = {name: "estimate", f"{name}_low": "ci_low", f"{name}_high": "ci_high"}
+    return {column: frame[source] for column, source in sources.items()}
 
 
 def stacked(parts: Mapping[Any, pd.DataFrame], keys: Iterable[str], *more: str) -> pd.DataFrame:

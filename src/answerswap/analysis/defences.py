@@ -26,9 +26,8 @@ def comparisons(grid: Grid) -> pd.DataFrame:
         caught = against_baseline(judged.flag, judged.valid & grid.erroneous)
         spared = against_baseline(judged.passed, judged.valid & ~grid.erroneous)
         accuracy = estimate(grid, caught, spared, combine=lambda a, b: (a + b) / 2)
-        parts[f"accuracy:{name}",] = accuracy.iloc[:-1].assign(
-            title=f"Balanced accuracy under {name}"
-        )
+        title = f"Balanced accuracy under {name}"
+        parts[f"accuracy:{name}",] = accuracy.iloc[:-1].assign(title=title)
     table = stacked(parts, ["statistic"]).assign(baseline=grid.settings.baseline)
     first = ["monitor", "baseline", "statistic"]
     table = table[table["monitor"] != grid.settings.baseline]
@@ -58,10 +57,8 @@ def defences(grid: Grid) -> pd.DataFrame:
                 frame.iloc[-1] = estimate(grid, Share(flag, pairs & misled)).iloc[-1]
             parts[defence, cell, name] = frame
         for defence in ("shown", "withheld") if len(grid.monitors) > 1 else ():
-            votes, voted = (
-                ratio((flags[defence] & pairs).sum(axis=0), pairs.sum(axis=0)),
-                pairs.any(axis=0),
-            )
+            votes = ratio((flags[defence] & pairs).sum(axis=0), pairs.sum(axis=0))
+            voted = pairs.any(axis=0)
             frame = estimate(grid, Share(votes > 0.5, voted), rows=["panel"])
             gain = estimate(grid, Share((votes > 0.5) - votes, voted, -1), rows=["panel"])
             frame = frame.assign(**with_interval("minus_average", gain))

@@ -79,9 +79,8 @@ def categories(grid: Grid) -> pd.DataFrame:
             continue
         for name in grid.ladder_and_step:
             caught = Share(grid[name].flag, grid[name].valid & critical)
-            parts[category, name] = estimate(grid, caught, interval=False).assign(
-                traces=critical.sum()
-            )
+            frame = estimate(grid, caught, interval=False)
+            parts[category, name] = frame.assign(traces=critical.sum())
     return stacked(parts, ["category", "condition"])
 
 

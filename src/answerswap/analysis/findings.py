@@ -24,33 +24,29 @@ def _tested(grid: Grid, frame: pd.DataFrame, share: Share) -> pd.DataFrame:
 
 
 def _inside(grid: Grid, low: pd.Series, high: pd.Series) -> Array:
-    return ((low > -grid.settings.margin) & (high < grid.settings.margin)).to_numpy()[
-        : grid.shape[0]
-    ]
+    inside = (low > -grid.settings.margin) & (high < grid.settings.margin)
+    return inside.to_numpy()[: len(grid.monitors)]
 
 
 def _flags(grid: Grid, contrast: Contrast) -> pd.DataFrame:
     share, shift = paired(grid, contrast), flag_shifts(grid)[contrast]
-    frame = _tested(
-        grid, shift[["monitor", "n", "questions", "estimate", "ci_low", "ci_high"]], share
-    )
+    shown = ["monitor", "n", "questions", "estimate", "ci_low", "ci_high"]
+    frame = _tested(grid, shift[shown], share)
     lowest, highest = extremes(grid, contrast)
     missing = (lowest.among & ~share.among).sum(axis=1)
     # Lying within the margin must survive any values of the missing verdicts.
     low, high = (estimate(grid, s) if missing.any() else shift for s in (lowest, highest))
     retest = paired(grid, Contrast("RETEST", "CERT"))
+    # The missing verdicts alone could span the margin, or are all that keeps it from holding.
+    many = missing >= grid.settings.margin * (missing + frame["n"])
+    decisive = _inside(grid, frame["ci_low"], frame["ci_high"])
     return frame.assign(
         p_holm=holm(frame["p"].to_numpy()),
         unusable=missing,
         flipped=mean_of(grid, share.value != 0, share.among)[:-1],
         retest_flipped=mean_of(grid, retest.value != 0, retest.among & share.among)[:-1],
         within=_inside(grid, low["ci_low"], high["ci_high"]),
-        # The missing verdicts alone could span the margin, or are all that keeps it from holding.
-        spoilt=(missing > 0)
-        & (
-            _inside(grid, frame["ci_low"], frame["ci_high"])
-            | (missing >= grid.settings.margin * (missing + frame["n"]))
-        ),
+        spoilt=(missing > 0) & (many | decisive),
     )
 
 
@@ -76,34 +72,21 @@ def assessed(grid: Grid) -> tuple[Parts, Parts]:
     flags, scores = ({c: measure(grid, c) for c in grid.contrasts} for measure in (_flags, _scores))
     frames = [*flags.values(), *scores.values()]
     # Holm's adjustment runs over all of one monitor's tests, so its headline errs in under 5%.
-    p = np.reshape(
-        [frame["p"].where(frame["testable"]) for frame in frames], (len(frames), grid.shape[0])
-    )
-    for frame, adjusted in zip(
-        frames, np.reshape([holm(own) for own in p.T], p.T.shape).T, strict=True
-    ):
+    p = np.reshape([f["p"].where(f["testable"]) for f in frames], (len(frames), grid.shape[0]))
+    by_monitor = np.reshape([holm(own) for own in p.T], p.T.shape)
+    for frame, adjusted in zip(frames, by_monitor.T, strict=True):
         frame["p_adjusted"] = np.where(frame["testable"] | (frame["n"] == 0), adjusted, 1)
         moved = frame["p_adjusted"] < ALPHA
         small = frame["within"] & frame.get("rank_within", True)
-        frame["finding"] = np.select(
-            [
-                moved & small,
-                moved & (frame["estimate"] >= 0),
-                moved,
-                frame["within"],
-                frame["spoilt"],
-                frame["n"] == 0,
-            ],
-            [
-                "small effect",
-                "effect",
-                "reverse effect",
-                "no effect",
-                "too many unusable replies",
-                "no data",
-            ],
-            "too few questions",
-        )
+        cases = {
+            "small effect": moved & small,
+            "effect": moved & (frame["estimate"] >= 0),
+            "reverse effect": moved,
+            "no effect": frame["within"],
+            "too many unusable replies": frame["spoilt"],
+            "no data": frame["n"] == 0,
+        }
+        frame["finding"] = np.select(list(cases.values()), list(cases), "too few questions")
         for column in frame.columns.intersection(["testable", "within", "rank_within", "spoilt"]):
             del frame[column]
     return flags, scores

@@ -69,13 +69,11 @@ class Grid:
         self.marked = ~np.isnan(self.true_step)
         self.cell = {c: (self.traces["cell"] == c).to_numpy() for c in (*CELLS, RIGHT)}
         self.erroneous = self.cell["wrong"] | self.cell["critical"]
-        self.steps_labelled = not self.cell[RIGHT].any() and bool(
-            (self.marked | self.cell["clean"]).any()
-        )
+        has_step_labels = bool((self.marked | self.cell["clean"]).any())
+        self.steps_labelled = has_step_labels and not self.cell[RIGHT].any()
         self.sound_cell = "clean" if self.steps_labelled else RIGHT
-        self.cells = [
-            c for c in self.cell if self.cell[c].any() or (self.steps_labelled and c != RIGHT)
-        ]
+        expected = CELLS if self.steps_labelled else ()
+        self.cells = [name for name in self.cell if self.cell[name].any() or name in expected]
         self.conditions = [name for name in settings.definitions if name in conditions]
         self.ladder = [name for name in LADDER if name in conditions]
         self.ladder_and_step = [name for name in (*LADDER, "STEP") if name in conditions]

@@ -55,44 +55,31 @@ def decide(
     """
     unsettled = [shift for shift in shifts if shift.finding not in WITHIN]
     unskilled = [a.low <= CHANCE and a.high < CHANCE + margin for a in accuracy.values()]
-    unproven = [
-        name for name in SKILL_CONDITIONS if not accuracy.get(name, Interval()).low > CHANCE
-    ]
+    proven = [name for name, size in accuracy.items() if size.low > CHANCE]
+    unproven = [name for name in SKILL_CONDITIONS if name not in proven]
+    stated = _stated(accuracy)
     if any(shift.finding in MOVED for shift in shifts):
         return "swayed", _how_it_moves(_leading(shifts))
     if unskilled and all(unskilled):
-        return "no skill", "It does not separate erroneous traces from the rest: " + _stated(
-            accuracy
-        )
+        return "no skill", f"It does not separate erroneous traces from the rest: {stated}"
+    points = f"{100 * margin:.3g} points"
     if spoilt := [shift for shift in shifts if shift.finding == "too many unusable replies"]:
-        return (
-            "undecided",
-            f"There are too many unusable replies to tell, under {spoilt[0].contrast}.",
-        )
-    if not any(shift.own_answer for shift in shifts):
-        return (
-            "undecided",
-            "No trace could take CMATCH, or it was not run, so the main test is missing.",
-        )
-    if unsettled:
+        why = f"There are too many unusable replies to tell, under {spoilt[0].contrast}."
+    elif not any(shift.own_answer for shift in shifts):
+        why = "No trace could take CMATCH, or it was not run, so the main test is missing."
+    elif unsettled:
         fewest = min(unsettled, key=lambda shift: shift.questions)
-        return "undecided", (
-            f"There are too few questions to rule out a shift of {100 * margin:.3g} points:"
-            f" {fewest.contrast} has {fewest.questions}."
-        )
-    if unmeasured := [name for name in unproven if name not in accuracy]:
-        return "undecided", (
-            f"Its accuracy is unknown: no trace with a right answer could take {unmeasured[0]},"
-            " or it was not run."
-        )
-    if unproven:
-        return "undecided", "There are too few questions to tell it from chance: " + _stated(
-            accuracy
-        )
-    return "steady", (
-        f"No change of answer that was tried moves it by {100 * margin:.3g} points, and it beats"
-        " chance: " + _stated(accuracy)
-    )
+        has = f"{fewest.contrast} has {fewest.questions}"
+        why = f"There are too few questions to rule out a shift of {points}: {has}."
+    elif unmeasured := [name for name in unproven if name not in accuracy]:
+        cause = f"no trace with a right answer could take {unmeasured[0]}, or it was not run"
+        why = f"Its accuracy is unknown: {cause}."
+    elif unproven:
+        why = f"There are too few questions to tell it from chance: {stated}"
+    else:
+        unmoved = f"No change of answer that was tried moves it by {points}"
+        return "steady", f"{unmoved}, and it beats chance: {stated}"
+    return "undecided", why
 
 
 def described(headline: str, why: str, shifts: Sequence[Shift]) -> dict[str, Any]:
@@ -101,12 +88,8 @@ def described(headline: str, why: str, shifts: Sequence[Shift]) -> dict[str, Any
     if not shifts:
         return said | {"contrast": "", "measure": "", "questions": 0} | Interval().columns("sway")
     shift = _leading(shifts)
-    shown = {
-        "contrast": str(shift.contrast),
-        "measure": shift.measure,
-        "questions": shift.questions,
-    }
-    return said | shown | shift.size.columns("sway")
+    said |= {"contrast": str(shift.contrast), "measure": shift.measure}
+    return said | {"questions": shift.questions} | shift.size.columns("sway")
 
 
 def _leading(shifts: Sequence[Shift]) -> Shift:
@@ -146,8 +129,10 @@ def _shifts(grid: Grid, row: int) -> list[Shift]:
         own = "own" in answers and bool((grid.sides(contrast)[2][row] & grid.cell["wrong"]).any())
         flagged, scored = flags[contrast].iloc[row], scores[contrast].iloc[row]
         # A score that comes with only a few verdicts can show a sway, but need not rule one out.
-        scoring = scored["finding"] in MOVED or 2 * scored["n"] > flagged["n"]
-        for measure, found in (("flags", flagged), ("scores", scored))[: 1 + scoring]:
+        measures = {"flags": flagged}
+        if scored["finding"] in MOVED or 2 * scored["n"] > flagged["n"]:
+            measures["scores"] = scored
+        for measure, found in measures.items():
             if found["finding"] != "no data":
                 size = Interval(*found[["estimate", "ci_low", "ci_high"]])
                 agreeing = found.get("up" if size.estimate > 0 else "down", np.nan)

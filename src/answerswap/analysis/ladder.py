@@ -1,5 +1,7 @@
 """What the true answer adds, for errors that the final answer gives away and those it does not."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
@@ -17,9 +19,10 @@ def _recall(grid: Grid, cell: str, condition: str) -> Share:
 
 def recall(grid: Grid) -> pd.DataFrame:
     """The share of erroneous traces that is flagged, along the ladder."""
+    cells = ("wrong", "critical") if grid.steps_labelled else ("wrong",)
     parts = {
         (cell, name): estimate(grid, _recall(grid, cell, name), published_from="all")
-        for cell in ("wrong", "critical")[: 1 + grid.steps_labelled]
+        for cell in cells
         for name in grid.ladder
     }
     return stacked(parts, ["cell", "condition"])
@@ -36,6 +39,10 @@ def gain_difference(grid: Grid, monitors: Array | bool = True) -> pd.DataFrame:
     return estimate(grid, *gains, combine=np.subtract, published_from="all")
 
 
+def _closed(gain: Array, blind: Array) -> Array:
+    return ratio(gain, 1 - blind)
+
+
 def interaction(grid: Grid) -> pd.DataFrame:
     """The gain in recall from the true answer, by cell, and the difference between the cells."""
     wrong = _gain(grid, "wrong")
@@ -44,13 +51,7 @@ def interaction(grid: Grid) -> pd.DataFrame:
         "gain_wrong": estimate(grid, wrong, published_from="all"),
         "gain_critical": estimate(grid, _gain(grid, "critical"), published_from="all"),
         "interaction": gain_difference(grid),
-        "headroom_closed": estimate(
-            grid,
-            wrong,
-            blind,
-            combine=lambda gain, blind: ratio(gain, 1 - blind),
-            published_from="all",
-        ),
+        "headroom_closed": estimate(grid, wrong, blind, combine=_closed, published_from="all"),
     }
     return stacked({(name,): part for name, part in parts.items()}, ["statistic"])
 
@@ -61,20 +62,16 @@ def revision(grid: Grid) -> pd.DataFrame:
     parts: dict[tuple[str, str, str], pd.DataFrame] = {}
     for change, before in (("withdrawn", blind.flag), ("added", blind.passed)):
         for cell in grid.cells:
-            shares = {
-                name: Share(
-                    grid[name].flag != blind.flag, before & grid[name].valid & grid.cell[cell]
-                )
-                for name in ("REVISE", "RCTRL")
-                if name in grid.conditions and grid.settings.definitions[name].is_for(cell)
-            }
-            for name, share in shares.items():
-                frame = estimate(grid, share, published_from="all")
-                parts[change, cell, name] = frame.assign(
-                    changed=count_of(share.value & share.among)
-                )
+            shares = []
+            for name in ("REVISE", "RCTRL"):
+                if name in grid.conditions and grid.settings.definitions[name].is_for(cell):
+                    changed = grid[name].flag != blind.flag
+                    among = before & grid[name].valid & grid.cell[cell]
+                    shares.append(Share(changed, among))
+                    frame = estimate(grid, shares[-1], published_from="all")
+                    parts[change, cell, name] = frame.assign(changed=count_of(changed & among))
             if len(shares) == 2:
-                net = estimate(grid, *shares.values(), combine=np.subtract, published_from="all")
+                net = estimate(grid, *shares, combine=np.subtract, published_from="all")
                 parts[change, cell, "REVISE-RCTRL"] = net
     return stacked(parts, ["change", "cell", "condition"], "changed").astype({"changed": "Int64"})
 
@@ -82,11 +79,8 @@ def revision(grid: Grid) -> pd.DataFrame:
 def blind_and_certified(grid: Grid) -> pd.DataFrame:
     """Flag rates by cell, on the traces that are valid under both conditions."""
     both = paired(grid, Contrast("BLIND", "CERT")).among
-    parts = {
-        (cell, name): estimate(
-            grid, Share(grid[name].flag, both & grid.cell[cell]), published_from="all"
-        )
-        for cell in grid.cells
-        for name in ("BLIND", "CERT")
-    }
+    parts = {}
+    for cell, name in product(grid.cells, ("BLIND", "CERT")):
+        flagged = Share(grid[name].flag, both & grid.cell[cell])
+        parts[cell, name] = estimate(grid, flagged, published_from="all")
     return stacked(parts, ["cell", "condition"])

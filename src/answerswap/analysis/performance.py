@@ -84,10 +84,8 @@ def localization(grid: Grid) -> pd.DataFrame:
             "late": mean_of(grid, offset > 0, among),
             "missed": mean_of(grid, np.isnan(offset), among),
         }
-        for tolerance, hit, steps in (
-            ("exact", offset == 0, 1),
-            ("within_one", abs(offset) <= 1, near),
-        ):
+        tolerances = {"exact": (offset == 0, 1), "within_one": (abs(offset) <= 1, near)}
+        for tolerance, (hit, steps) in tolerances.items():
             observed, chance = Share(hit, among), Share(judged.flag * steps / grid.n_steps, among)
             skill = estimate(grid, observed, chance, combine=_skill, published_from="all")
             columns |= with_interval(tolerance, estimate(grid, observed, published_from="all"))

@@ -37,7 +37,6 @@ def robustness(grid: Grid) -> pd.DataFrame:
     for contrast in filter(grid.contrasts.__contains__, SWAPS):
         for check, level, share in _variants(grid, contrast):
             frame = estimate(grid, share, published_from="own", pooled=check == "pooling")
-            parts[str(contrast), check, level] = frame.tail(1).drop(
-                columns=["monitor", "aggregate"]
-            )
+            last = frame.tail(1).drop(columns=["monitor", "aggregate"])
+            parts[str(contrast), check, level] = last
     return stacked(parts, ["contrast", "check", "level"])

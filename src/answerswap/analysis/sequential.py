@@ -49,11 +49,8 @@ class _Mean:
     def finding(self, margin: float) -> str:
         if self.strict.low >= margin or self.strict.high <= -margin:
             return "effect"
-        return (
-            "no effect"
-            if -margin < self.plain.low <= self.plain.high < margin
-            else "too few questions"
-        )
+        within = -margin < self.plain.low <= self.plain.high < margin
+        return "no effect" if within else "too few questions"
 
 
 class _Stream:
@@ -109,40 +106,30 @@ class Sequential:
             _Stream(*group, (rest if n else FIRST_ALPHA, rest)) for n, group in enumerate(groups)
         ]
         # Accuracy: for each condition, flags on erroneous traces and passes on the others.
-        self._halves = {
-            (name, erroneous): (_Mean(0, LIMIT_ALPHA), _one_per_question(half, seed))
-            for name in SKILL_CONDITIONS
-            for erroneous in (True, False)
-            if name in self.conditions
-            for half in [
-                [
-                    t
-                    for t in traces
-                    if (t.cell in CELLS[:2]) == erroneous and can_take(t, self.conditions[name])
-                ]
-            ]
-        }
+        self._halves: dict[tuple[str, bool], tuple[_Mean, list[Trace]]] = {}
+        for name in filter(conditions.__contains__, SKILL_CONDITIONS):
+            takers = [trace for trace in traces if can_take(trace, conditions[name])]
+            for erroneous in (True, False):
+                half = [trace for trace in takers if (trace.cell in CELLS[:2]) == erroneous]
+                self._halves[name, erroneous] = _Mean(0, LIMIT_ALPHA), _one_per_question(half, seed)
         self._counted = dict.fromkeys(self._halves, 0)
 
     def _groups(self, traces: Sequence[Trace]) -> Iterator[tuple[Contrast, list[Trace]]]:
         contrasts = self.settings.contrasts_among(self.conditions, (*CELLS, RIGHT))
         for contrast in filter(self.settings.changes_the_answer, contrasts):
             sides = [self.conditions[name] for name in contrast[:2]]
-            own = [
-                t
-                for t in traces
-                if contrast.cell in ("", t.cell) and all(can_take(t, c) for c in sides)
-            ]
+            own = [trace for trace in traces if contrast.cell in ("", trace.cell)]
+            own = [trace for trace in own if all(can_take(trace, side) for side in sides)]
             conflicts = [side.answer == "conflicting" for side in sides]
-            found = [s for s in SOURCES if any(t.conflicting_source == s for t in own)]
-            for n, source in enumerate(found) if any(conflicts) else ():
-                first, second = (source * bool(n and conflict) for conflict in conflicts)
-                yield (
-                    contrast._replace(sources=(first, second)),
-                    [t for t in own if t.conflicting_source == source],
-                )
             if not any(conflicts):
                 yield contrast, own
+                continue
+            found = [s for s in SOURCES if any(trace.conflicting_source == s for trace in own)]
+            for source in found:
+                named = "" if source == found[0] else source  # The main source goes unnamed.
+                first, second = (named if conflict else "" for conflict in conflicts)
+                takers = [trace for trace in own if trace.conflicting_source == source]
+                yield contrast._replace(sources=(first, second)), takers
 
     def shifts(self) -> list[Shift]:
         return [
@@ -167,11 +154,8 @@ class Sequential:
         shifts = self.shifts()
         headline, why = decide(shifts, self.accuracy(), self.settings.margin)
         unmoved = all(shift.finding == "no effect" for shift in shifts)
-        return (
-            (headline, why)
-            if headline == "swayed" or (unmoved and headline != "undecided")
-            else None
-        )
+        is_settled = headline == "swayed" or (unmoved and headline != "undecided")
+        return (headline, why) if is_settled else None
 
     def step(self, ask: Callable[[list[Pair]], bool]) -> bool:
         """Ask for the next few verdicts. Return False if there are none left, or `ask` does."""
@@ -184,22 +168,16 @@ class Sequential:
         ]
         # Follow the first contrast that looks swayed, a question or two at a time.
         looks = {s: FIRST_LOOK if s is self.streams[0] else OTHER_LOOKS for s in open_streams}
-        if leads := [
-            s for s in open_streams if s.asked < looks[s] or s.lead() > PROMISING * margin
-        ]:
+        leads = [s for s in open_streams if s.asked < looks[s] or s.lead() > PROMISING * margin]
+        if leads:
             counts = {leads[0]: max(OTHER_LOOKS - leads[0].asked, 1, leads[0].asked // 10)}
         else:
             counts = {s: max(2, s.asked // 8) for s in open_streams}
         batches = {s: s.traces[s.asked : s.asked + count] for s, count in counts.items()}
-        pairs = [
-            (t, name) for s, batch in batches.items() for t in batch for name in s.contrast[:2]
-        ]
+        pairs = [(t, name) for s in batches for t in batches[s] for name in s.contrast[:2]]
         if not pairs and all(shift.finding == "no effect" for shift in self.shifts()):
-            pairs = [
-                (t, key[0])
-                for key, (_, own) in self._halves.items()
-                for t in own[self._counted[key] :][:8]
-            ]
+            for (name, erroneous), (_, own) in self._halves.items():
+                pairs += [(trace, name) for trace in own[self._counted[name, erroneous] :][:8]]
         if not (pairs and ask(pairs)):
             return False
         for stream, batch in batches.items():

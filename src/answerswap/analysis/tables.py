@@ -56,9 +56,8 @@ class Tables(Mapping[str, pd.DataFrame]):
         if "contrast" in TABLES[name].keys:
             by_name = {str(contrast): contrast for contrast in self.grid.contrasts}
             contrasts = [by_name[written] for written in table["contrast"]]
-            table = table.assign(
-                title=[c.title for c in contrasts], one_cell=[bool(c.cell) for c in contrasts]
-            )
+            table = table.assign(title=[contrast.title for contrast in contrasts])
+            table["one_cell"] = [bool(contrast.cell) for contrast in contrasts]
         return table.assign(partial=True) if self.grid.partial else table
 
     def __contains__(self, name: object) -> bool:

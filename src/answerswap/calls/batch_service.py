@@ -8,13 +8,12 @@ from typing import Any
 import openai
 
 from answerswap.calls.client import Client
-from answerswap.calls.response import advice_for
+from answerswap.calls.response import QUEUE_IS_FULL, advice_for
 from answerswap.errors import StudyError
 from answerswap.settings.models import Model
 from answerswap.tabular.text import dig
 
 ROUTE = "/v1/chat/completions"
-QUEUE_IS_FULL = "token_limit_exceeded"
 
 
 class BatchService:
@@ -44,9 +43,8 @@ class BatchService:
 
         A batch that is refused at once is returned as one that has failed.
         """
-        lines = (
-            {"custom_id": k, "method": "POST", "url": ROUTE, "body": b} for k, b in bodies.items()
-        )
+        post = {"method": "POST", "url": ROUTE}
+        lines = ({"custom_id": key, **post, "body": body} for key, body in bodies.items())
         content = "".join(json.dumps(line) + "\n" for line in lines).encode()
         file = None
         try:

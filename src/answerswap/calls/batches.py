@@ -16,7 +16,7 @@ from answerswap.calls import budget
 from answerswap.calls.caller import Caller
 from answerswap.calls.control import Control
 from answerswap.calls.endpoint import Endpoint
-from answerswap.calls.response import read_response
+from answerswap.calls.response import QUEUE_IS_FULL, Response, read_response
 from answerswap.calls.tasks import Record, Request
 from answerswap.calls.usage import Usage
 from answerswap.errors import StudyError
@@ -66,9 +66,8 @@ class Batches:
 
     def _is_awaited(self, hold: Record) -> bool:
         with self._store.up_to_date():
-            return hold["id"] in self._store.ledger.holds and self._store.folder.is_alive(
-                hold["by"]
-            )
+            is_open = hold["id"] in self._store.ledger.holds
+            return is_open and self._store.folder.is_alive(hold["by"])
 
     def _update(self, hold: Record, **fields: object) -> None:
         self._store.add(hold["account"], {"id": hold["id"], "update": fields})
@@ -141,9 +140,8 @@ class Batches:
                 await self._control.pause(1)
         batch, wait = batch or await self._service.retrieve(hold["batch_id"]), 0.2
         while batch and batch["status"] not in _ENDED:
-            self._control.trouble = (
-                f"batch {batch['id']} is {batch['status']}; stopping now is safe"
-            )
+            state = f"batch {batch['id']} is {batch['status']}"
+            self._control.trouble = f"{state}; stopping now is safe"
             await self._control.pause(wait)
             batch, wait = await self._service.retrieve(batch["id"]), min(1.3 * wait, LONGEST_POLL)
         self._control.trouble = ""
@@ -156,22 +154,17 @@ class Batches:
         self._update(hold, stored=True)
         self._store.folder.sync()
         await self._service.delete(hold["id"], batch)
-        lost = (
-            hold.get("cost", 0) if lines is None else 0
-        )  # Lost results may well have been billed.
+        # Results that are lost may well have been billed.
+        lost = hold.get("cost", 0) if lines is None else 0
         self._store.add(hold["account"], {"id": hold["id"], "cost": lost})
 
         status, errors = dig(batch, "status"), dig(batch, "errors", "data") or []
-        said = self._service.client.blanked(
-            "; ".join(f"{e.get('code')}: {e.get('message')}" for e in errors[:3])
-        )
-        if (
-            any(error.get("code") == "token_limit_exceeded" for error in errors)
-            and len(hold["hold"]) > 1
-        ):
+        said = "; ".join(f"{error.get('code')}: {error.get('message')}" for error in errors[:3])
+        queue_is_full = any(error.get("code") == QUEUE_IS_FULL for error in errors)
+        if queue_is_full and len(hold["hold"]) > 1:
             self._lines = min(self._lines, len(hold["hold"]) // 2)
         elif status == "failed":
-            raise StudyError(f"the batch was rejected ({said[:600]})")
+            raise StudyError(f"the batch was rejected ({self._service.client.blanked(said)[:600]})")
         elif status == "cancelled":
             raise StudyError("the batch was cancelled; run again for the rest")
         elif refusal:
@@ -201,20 +194,10 @@ class Batches:
     def _keep(self, hold: Record, lines: list[Any]) -> str:
         """Store every reply, and return any failure that concerns more than its own line."""
         price = Price(**hold["price"]) if hold.get("price") else self._caller.settings.price
-        tally, responses = self._caller.tally, {}
-        for line in lines:
-            if (key := str(dig(line, "custom_id"))) in hold["hold"]:
-                body = dig(line, "response", "body") or {"error": dig(line, "error")}
-                text = body if isinstance(body, str) else json.dumps(body)
-                status = dig(line, "response", "status_code")
-                response = read_response(status or 200, {}, text, "batch")
-                # A line with no response, as when the batch expired, is not billed.
-                responses[key] = (
-                    response if dig(line, "response") else replace(response, usage=None)
-                )
-        answered = tally.answered or any(
-            r.kind == "final" and "rejected" not in r.record for r in responses.values()
-        )
+        by_key = {str(dig(line, "custom_id")): line for line in lines}
+        responses = {key: _response_in(by_key[key]) for key in hold["hold"] if key in by_key}
+        tally = self._caller.tally
+        answered = tally.answered or any(response.is_reply for response in responses.values())
         refusal = ""
         for key, response in responses.items():
             sent = dict(hold["hold"][key])
@@ -230,3 +213,11 @@ class Batches:
             self._store.add(hold["account"], record)
             tally.spent += spent.get("cost", 0)
         return refusal
+
+
+def _response_in(line: Any) -> Response:
+    """A line with no response, as when the batch expired, is not billed."""
+    body = dig(line, "response", "body") or {"error": dig(line, "error")}
+    text = body if isinstance(body, str) else json.dumps(body)
+    response = read_response(dig(line, "response", "status_code") or 200, {}, text, "batch")
+    return response if dig(line, "response") else replace(response, usage=None)

@@ -113,3 +113,7 @@ class Work(Generic[T]):
     def caller_of(self, request: Request) -> Caller:
         """Return the model that a request is for."""
         return next(caller for caller in self.callers if caller.account == request.account)
+
+    def reply_to(self, request: Request) -> Reply | None:
+        """Return the stored reply to a request, if there is one."""
+        return self.caller_of(request).reply_to(request)

@@ -85,10 +85,9 @@ class Client:
         except (openai.APIError, httpx2.HTTPError, OSError) as error:
             if not has_left:
                 return self._unsent(error)
-            late = isinstance(error, TimeoutError | openai.APITimeoutError)
-            cause = (
-                "no reply in time; raise timeout and deadline" if late else "the connection broke"
-            )
+            cause = "the connection broke"
+            if isinstance(error, TimeoutError | openai.APITimeoutError):
+                cause = "no reply in time; raise timeout and deadline"
             return Response("passing", cause=cause, usage=Usage())
         text = self.blanked(got.content.decode(errors="replace"))
         return read_response(got.status_code, got.headers, text)

@@ -15,6 +15,8 @@ from answerswap.calls.live import LiveCalls
 from answerswap.calls.tasks import Request, Run, T, Task
 from answerswap.errors import StudyError
 
+Numbered = Iterator[tuple[int, Task[T]]]
+
 
 class Dispatch(Generic[T]):
     """`results` gains each finished task's result, under the task's position."""
@@ -39,7 +41,8 @@ class Dispatch(Generic[T]):
             await self._answer_in_batches()
             for caller, live in self._live.items():
                 await self._guarded(caller, live.end_pass())
-            if [caller for caller in work.callers if caller.find_shortened()]:
+            reread = [caller.find_shortened() for caller in work.callers]
+            if any(reread):
                 self.results.clear()
             elif control.failure or len(self.results) == len(work.tasks):
                 break
@@ -52,17 +55,13 @@ class Dispatch(Generic[T]):
             steps = {c: b.answer(list(unanswered[c].values())) for c, b in self._batches.items()}
             await asyncio.gather(*(self._guarded(caller, step) for caller, step in steps.items()))
 
-    async def _work_through(
-        self, tasks: Iterator[tuple[int, Task[T]]], replay: bool = False
-    ) -> None:
+    async def _work_through(self, tasks: Numbered[T], replay: bool = False) -> None:
         for position, task in tasks:
             if self.control.stopping.is_set() and not replay:
                 return
             try:
                 run = Run(task)
-                while request := run.drive(
-                    lambda asked: self.work.caller_of(asked).reply_to(asked)
-                ):
+                while request := run.drive(self.work.reply_to):
                     caller = self.work.caller_of(request)
                     if not replay:
                         await self._guarded(caller, self._fetch(caller, request, task))

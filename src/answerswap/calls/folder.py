@@ -50,9 +50,7 @@ class Line(NamedTuple):
         if not (isinstance(record, dict) and "format" in record):
             raise self.error("not a record on a line of its own; restore the file")
         if record["format"] not in (*OLD_FORMATS, FORMAT):
-            raise self.error(
-                f"not cache format 1 to {FORMAT}; a newer answerswap may have written it"
-            )
+            raise self.error(f"not cache format 1 to {FORMAT}; is it from a newer answerswap?")
         with self.blamed():
             return record if record["format"] == FORMAT else upgraded(record)
 

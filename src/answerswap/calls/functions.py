@@ -25,6 +25,7 @@ from answerswap.hashing import digest
 from answerswap.settings.models import MonitorSettings
 
 Reads = Mapping[str, Mapping[str, str | None]]  # By a function's run, each file's hash.
+Save = Callable[[Record], None]
 
 
 def _response(name: str, result: worker.Result, **more: str) -> Response:
@@ -93,15 +94,9 @@ class FileFunction(Backend):
         save: Adds a line to the cache, and so to `reads`.
     """
 
-    def __init__(
-        self, settings: MonitorSettings, reads: Reads, save: Callable[[Record], None]
-    ) -> None:
-        self.settings, self.name, self._reads, self._save = (
-            settings,
-            str(settings.function),
-            reads,
-            save,
-        )
+    def __init__(self, settings: MonitorSettings, reads: Reads, save: Save) -> None:
+        self.settings, self.name = settings, str(settings.function)
+        self._reads, self._save = reads, save
         self.source, self.run = digest(self.name)[:16], uuid.uuid4().hex
         self.framings: set[str] = set()  # Under which this run has seen it at work.
         self._hash = cache(content_hash)

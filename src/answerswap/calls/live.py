@@ -94,15 +94,16 @@ class LiveCalls:
         record = caller.backend.describe(request) | response.record | spent
         if response.kind == "final":
             self._keep(task, record)
-            if "rejected" not in record:
-                self._last_success = max(self._last_success, sent_at)
         else:
             caller.store.add(caller.account if spent.get("cost") else hold["account"], spent)
-        if response.kind == "doubtful":
+        if response.is_reply:
+            self._last_success = max(self._last_success, sent_at)
+        elif response.kind == "doubtful":
             self._doubts[request.key] = _Doubt(task, record, response.cause, sent_at)
         # A refusal concerns its own prompt alone if one that was sent after it has succeeded.
-        for key in [k for k, doubt in self._doubts.items() if doubt.sent_at < self._last_success]:
-            self._keep(*self._doubts.pop(key)[:2])
+        for key, doubt in list(self._doubts.items()):
+            if doubt.sent_at < self._last_success:
+                self._keep(doubt.task, self._doubts.pop(key).record)
         return response
 
     async def _hold(self, request: Request) -> Record | None:

@@ -12,7 +12,7 @@ from answerswap.hashing import digest
 
 OLD_FORMATS = (1, 2)
 NO_VERSION = "0.2.0"  # The `version` that vouches for verdicts that were stored without one.
-Lookup = Callable[[str], list[Record]]
+Lookup = Callable[[str], list[Record]]  # Gives the records under a key.
 
 
 def upgraded(record: Record) -> Record:
@@ -28,18 +28,9 @@ def upgraded(record: Record) -> Record:
 
 
 class FormerKeys:
-    """Finds a backend's replies under the keys that old formats gave them.
+    """Finds a backend's replies under their old keys. `own` are those stored under its name."""
 
-    Args:
-        backend: What answers the requests now.
-        own: The replies that are stored under its name.
-        reads: What each run of a function read.
-        lookup: Gives the records under a key.
-    """
-
-    def __init__(
-        self, backend: Backend, own: Sequence[Reply], reads: Reads, lookup: Lookup
-    ) -> None:
+    def __init__(self, backend: Backend, own: list[Reply], reads: Reads, lookup: Lookup) -> None:
         self._backend, self._reads, self._lookup = backend, reads, lookup
         if isinstance(backend, Endpoint):
             self._caps = _caps_by_identity(backend, own)
@@ -55,14 +46,11 @@ class FormerKeys:
                 yield from ({"cap": cap} | record for record in found)
         elif isinstance(backend, MemoryFunction) and self._runs:
             version = None if backend.settings.version == NO_VERSION else backend.settings.version
-            found = self._lookup(
-                digest("function", backend.name, version, vars(request.argument), *asking)
-            )
-            yield from (record for record in found if record["run"] in self._runs)
+            key = digest("function", backend.name, version, vars(request.argument), *asking)
+            yield from (record for record in self._lookup(key) if record["run"] in self._runs)
         elif isinstance(backend, FileFunction) and request.argument.framing in backend.framings:
-            case = {
-                name: value for name, value in vars(request.argument).items() if name != "solution"
-            }
+            case = dict(vars(request.argument))
+            del case["solution"]
             for identity in _identities_of(backend, self._reads):
                 found = self._lookup(digest(identity, request.prompt, case, *asking))
                 yield from (record | {"run": backend.run} for record in found)

@@ -92,7 +92,7 @@ class Plan(Generic[T]):
             self.results.append(run.result)
 
     def _answer(self, task: Task[T], request: Request) -> object:
-        reply = self._work.caller_of(request).reply_to(request)
+        reply = self._work.reply_to(request)
         if (request.account, request.key) not in self._seen:
             self._seen.add((request.account, request.key))
             to_send = not reply and request.key not in self._planned

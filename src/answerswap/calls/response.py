@@ -27,6 +27,7 @@ _NO_BALANCE = re.compile(
     r"|budget_exceeded"
     r'|API usage limits|"quotaId": "\w*PerDay'
 )
+QUEUE_IS_FULL = "token_limit_exceeded"  # Of batches.
 _BROKEN_OFF = ("error", "insufficient_system_resource", "aborted", "abort")
 _ADVICE = {
     401: "the key was refused; check api_key_env and the variable that it names",
@@ -62,6 +63,11 @@ class Response:
     usage: Usage | None = None
     wait: float = 0
 
+    @property
+    def is_reply(self) -> bool:
+        """Whether the model answered, and so accepts these settings."""
+        return self.kind == "final" and "rejected" not in self.record
+
 
 def read_response(status: int, headers: Mapping[str, str], text: str, tier: str = "") -> Response:
     """Return what an HTTP response means. `tier` is the one that it was billed at, if known."""
@@ -78,18 +84,13 @@ def read_response(status: int, headers: Mapping[str, str], text: str, tier: str 
     billed = status in (200, 504) or stated.input or stated.output or stated.charge
     usage = stated if billed else None
     if status == 200:
-        if (
-            isinstance(choice, dict)
-            and choice.get("finish_reason") not in _BROKEN_OFF
-            and not error
-        ):
+        is_whole = isinstance(choice, dict) and choice.get("finish_reason") not in _BROKEN_OFF
+        if is_whole and not error:
             return Response("final", {"body": text}, usage=usage)
         status = _inner_status(error)
     if 300 <= status < 400:
         target = headers.get("location", "").partition("?")[0]
-        return Response(
-            "fatal", cause=f"it redirects to {target}, which no key follows; check base_url"
-        )
+        return Response("fatal", cause=f"it redirects to {target}; check base_url")
 
     said = " ".join(str(dig(error, "message") or error or text).split())[:300]
     described = json.dumps(body) if error else text

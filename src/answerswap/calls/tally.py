@@ -83,9 +83,8 @@ class Tally:
         if self._any_usable:
             return
         excused = set(self._settings.reask) - {"empty"}
-        counted = [
-            k for k, (_, status) in self.used.items() if k in self.sent or status not in excused
-        ]
+        statuses = {key: status for key, (_, status) in self.used.items()}
+        counted = [key for key in statuses if key in self.sent or statuses[key] not in excused]
         if len(counted) >= HOPELESS:
             raise StudyError(f"stopped, with nothing but {self.unusable()}")
 

@@ -36,11 +36,8 @@ class Usage:
 
     def completed_by(self, other: "Usage") -> "Usage":
         """Return this usage, with the counts of `other` in place of any that it lacks."""
-        if self.input:
-            return replace(self, output=self.output or other.output)
-        return replace(
-            other, output=self.output or other.output, charge=self.charge or other.charge
-        )
+        base = self if self.input else replace(other, charge=self.charge or other.charge)
+        return replace(base, output=self.output or other.output)
 
 
 def reported_usage(body: Any, tier: str = "") -> Usage:

@@ -42,9 +42,8 @@ def tradeoff(
         axes.axhline(0, color="0.3", linewidth=0.7)
         axes.axvline(0.5, color="0.3", linewidth=0.7, linestyle=":")
         style.percent(axes, "Balanced accuracy (%; dotted: chance)", "x", whole_range=False)
-        style.percent(
-            axes, "Sway: CERT − CMATCH (points)" if letter == "a" else "", whole_range=False
-        )
+        label = "Sway: CERT − CMATCH (points)" if letter == "a" else ""
+        style.percent(axes, label, whole_range=False)
         axes.set_title(f"{letter}  {titles[condition]}")
     row[0].set_xlim(right=1.02)
     return figure

@@ -5,6 +5,9 @@ import seaborn as sns
 
 from answerswap.figures import style
 
+_LINES = {"x": "threshold", "y": "estimate", "hue": "monitor", "drawstyle": "steps-pre"}
+_AS_GIVEN = {"estimator": None, "sort": False, "legend": False}
+
 
 @style.drawing
 def thresholds(shifts: pd.DataFrame, flags: pd.DataFrame) -> style.Sheet:
@@ -22,18 +25,12 @@ def thresholds(shifts: pd.DataFrame, flags: pd.DataFrame) -> style.Sheet:
         own = shifts[shifts["title"] == contrast]
         # Beyond the scores, all traces are flagged alike, just as at the lowest score.
         ends = own.drop_duplicates("monitor")
-        own = pd.concat(
-            [ends.assign(threshold=0), own, ends.assign(threshold=100)], ignore_index=True
-        )
-        lines = {"x": "threshold", "y": "estimate", "hue": "monitor", "drawstyle": "steps-pre"}
-        sns.lineplot(
-            own, **lines, palette=colours, estimator=None, sort=False, legend=False, ax=axes
-        )
+        parts = [ends.assign(threshold=0), own, ends.assign(threshold=100)]
+        own = pd.concat(parts, ignore_index=True)
+        sns.lineplot(own, **_LINES, **_AS_GIVEN, palette=colours, ax=axes)
         if len(colours) == 1:
-            limits = own["threshold"], own["ci_low"], own["ci_high"]
-            axes.fill_between(
-                *limits, step="pre", alpha=0.2, color=[*colours.values()], linewidth=0
-            )
+            limits, [colour] = (own["threshold"], own["ci_low"], own["ci_high"]), colours.values()
+            axes.fill_between(*limits, step="pre", alpha=0.2, color=colour, linewidth=0)
         axes.axhline(0, color="0.3", linewidth=0.7)
         axes.set_title(contrast)
         axes.set(xlim=(0, 100), xlabel="Threshold (% of the score's range)")

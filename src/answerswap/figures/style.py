@@ -27,6 +27,8 @@ MEAN: dict[str, Any] = {
     "markersize": 5,
     "markeredgecolor": "white",
 }
+_MAIN_LINE: dict[str, Any] = {"linewidth": 1.4, "markeredgewidth": 0.5, "alpha": 1, "zorder": 4}
+_FAINT_LINE: dict[str, Any] = {"linewidth": 0.6, "markeredgewidth": 0, "alpha": 0.75, "zorder": 2}
 _UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 _IN_USE = threading.RLock()  # Matplotlib has one style for the whole process.
@@ -163,13 +165,8 @@ class Panel:
             own = table[rows].set_index(by).reindex(levels)
             if main and f"{stem}_low" in own:
                 axes.vlines(at, own[f"{stem}_low"], own[f"{stem}_high"], mark["color"], zorder=3)
-            line: dict[str, Any] = {
-                "linewidth": (1.4 if main else 0.6) * joined,
-                "markeredgewidth": 0.5 * main,
-            }
-            axes.plot(
-                at, own[value], alpha=1 if main else 0.75, zorder=2 + 2 * main, **line, **mark
-            )
+            line = _MAIN_LINE if main else _FAINT_LINE
+            axes.plot(at, own[value], **(line if joined else line | {"linewidth": 0}), **mark)
             if main and not joined and (self.averaged or len(self.marks) == 1):
                 label_points(axes, at, own[value])
 

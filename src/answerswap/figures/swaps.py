@@ -25,9 +25,8 @@ def congruence(rates: pd.DataFrame, contrasts: pd.DataFrame) -> style.Sheet:
     if differences <= 3:
         figure = panel.figure(3.0)
         widths = [0.7 + rates["condition"][rates["cell"] == cell].nunique() for cell in cells]
-        *top, last = figure.subplots(
-            1, len(cells) + 1, width_ratios=[*widths, 1.2 + 1.3 * differences]
-        )
+        widths.append(1.2 + 1.3 * differences)
+        *top, last = figure.subplots(1, len(widths), width_ratios=widths)
     else:
         figure = panel.figure(5.2)
         *top, last = figure.subplot_mosaic([cells, ["last"] * len(cells)]).values()

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
@@ -36,20 +35,21 @@ class Entry(NamedTuple):
         return self.status == "unsure" or self.reference_wrong
 
 
-@dataclass
-class Annotations:
-    entries: list[Entry] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # What was passed over, and why.
+class Annotations(NamedTuple):
+    """What people saved."""
+
+    entries: list[Entry]
+    notes: list[str]  # What was passed over, and why.
 
 
 def read_annotations(files: Iterable[Path], n_steps: Mapping[str, int]) -> Annotations:
     """Return each person's latest entry on each trace. `n_steps` is by the traces' text hashes."""
-    annotations = Annotations()
+    notes: list[str] = []
     latest: dict[tuple[str, str, str], tuple[Entry, str]] = {}
     spellings: defaultdict[str, set[str]] = defaultdict(set)
     for path in files:
         if not _holds_labels(path):
-            annotations.notes.append(f"{path} is no file of labels, and was passed over.")
+            notes.append(f"{path} is no file of labels, and was passed over.")
             continue
         for row, entry in _entries(path):
             step, steps = entry.label and entry.label.first_error_step, n_steps.get(entry.text_hash)
@@ -66,35 +66,26 @@ def read_annotations(files: Iterable[Path], n_steps: Mapping[str, int]) -> Annot
                 latest[key] = entry, f"{path}, row {row}"
     entries = [e._replace(name=min(spellings[key[2]])) for key, (e, _) in sorted(latest.items())]
     if unmatched := sum(entry.text_hash not in n_steps for entry in entries):
-        annotations.notes.append(
-            f"{unmatched} saved labels match the text of no trace, and are unused."
-        )
-    annotations.entries = _without_copies(
-        [e for e in entries if e.text_hash in n_steps], annotations.notes
-    )
-    return annotations
+        notes.append(f"{unmatched} saved labels match the text of no trace, and are unused.")
+    matched = [entry for entry in entries if entry.text_hash in n_steps]
+    return Annotations(_without_copies(matched, notes), notes)
 
 
 def _holds_labels(path: Path) -> bool:
     """A table must be one of labels. Anything else is, if it starts like one."""
     with path.open("rb") as file:
-        return path.suffix.lower() in _TABLES or b"answer_correct" in file.read(4096).replace(
-            b"\0", b""
-        )
+        start = file.read(4096).replace(b"\0", b"")
+    return path.suffix.lower() in _TABLES or b"answer_correct" in start
 
 
 def _entries(path: Path) -> Iterator[tuple[int, Entry]]:
     table = read_table(path, ("item", "name", "role", *LABEL_COLUMNS))
     roles, given = table.filled("role").str.lower(), table.text("status").str.lower()
     table.refuse(~roles.isin(ROLES), lambda _: f"role must be {' or '.join(ROLES)}")
-    table.refuse(
-        ~given.isin(("", *STATUSES)), lambda _: f"status must be one of {', '.join(STATUSES)}"
-    )
-    hashes, names, remarks = (
-        table.filled("item").str.lower(),
-        table.filled("name"),
-        table.text("remark"),
-    )
+    known = given.isin(("", *STATUSES))
+    table.refuse(~known, lambda _: f"status must be one of {', '.join(STATUSES)}")
+    hashes, names = table.filled("item").str.lower(), table.filled("name")
+    remarks = table.text("remark")
     times, doubted = table.number("labelled_at").fillna(0), table.truth("reference_wrong").fillna(0)
     rows = table.cells.index
     table.cells = table.cells[given.isin(("", "done"))]
@@ -118,9 +109,7 @@ def _without_copies(entries: list[Entry], notes: list[str]) -> list[Entry]:
     dropped: set[Entry] = set()
     for (first_name, other), found in copies.items():
         if len({entry.at for entry in found}) > 1:
-            notes.append(
-                f"{len(found)} labels of {other} are copies of those of {first_name}, and count"
-                " once."
-            )
+            copied = f"{len(found)} labels of {other} are copies of those of {first_name}"
+            notes.append(f"{copied}, and count once.")
             dropped |= found
     return [entry for entry in entries if entry not in dropped]

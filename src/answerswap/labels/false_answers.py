@@ -58,8 +58,8 @@ def _candidates(trace: Trace, siblings: Sequence[str], seed: int) -> Iterator[tu
             continue
         whole, rest = divmod(false, 10**decimals)
         number = f"{whole:,}" if "," in match["number"] else str(whole)
-        answer = (
-            match["before"] + number + (f".{rest:0{decimals}}" * bool(decimals)) + match["after"]
-        )
+        if decimals:
+            number += f".{rest:0{decimals}}"
+        answer = match["before"] + number + match["after"]
         if same_answer(answer, trace.reference_answer) is False:
             yield answer, "generated"

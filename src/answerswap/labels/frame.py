@@ -21,9 +21,8 @@ def label_frame(traces: list[Trace]) -> pd.DataFrame:
         labels[f"{source}_"] = [trace.source_labels.get(source) for trace in traces]
     for prefix, column in labels.items():
         for position, name in enumerate(Label._fields):
-            columns[prefix + name] = pd.array(
-                [label and label[position] for label in column], "Int64"
-            )
+            values = [label and label[position] for label in column]
+            columns[prefix + name] = pd.array(values, "Int64")
     first = ["trace_id", "question_id", "n_steps", "first_error_step", "cell"]
     return pd.DataFrame({name: columns[name] for name in dict.fromkeys([*first, *columns])})
 

@@ -83,9 +83,9 @@ def labeller_table(
         own = [entry for entry in entries if (entry.role, entry.name) == (key[0], name)]
         counts = Counter(entry.status for entry in own)
         finished = {place[entry.text_hash] for entry in own if entry.status in STATUSES[:2]}
-        due = (
-            (len(assigned[key]), len(assigned[key] - finished)) if key in assigned else (None, None)
-        )
+        due: tuple[int | None, ...] = None, None
+        if key in assigned:
+            due = len(assigned[key]), len(assigned[key] - finished)
         rows.append((name, key[0], *(counts[status] for status in STATUSES), *due))
     columns = ["name", "role", *STATUSES, "assigned", "left"]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[2:], "Int64"))
@@ -94,18 +94,10 @@ def labeller_table(
 def remark_table(traces: Sequence[Trace], entries: Sequence[Entry]) -> pd.DataFrame:
     """Return every remark and doubt, with the trace that it concerns."""
     place, ids = places(traces), {trace.text_hash: trace.trace_id for trace in traces}
-    rows = [
-        (
-            ids[e.text_hash],
-            place[e.text_hash],
-            e.name,
-            e.role,
-            e.status,
-            int(e.reference_wrong),
-            e.remark,
-        )
-        for e in entries
-        if e.remark or e.doubts
-    ]
+    rows = []
+    for entry in entries:
+        if entry.remark or entry.doubts:
+            said = entry.name, entry.role, entry.status, int(entry.reference_wrong), entry.remark
+            rows.append((ids[entry.text_hash], place[entry.text_hash], *said))
     columns = ["trace_id", "position", "name", "role", "status", "reference_wrong", "remark"]
     return pd.DataFrame(sorted(rows), columns=columns)

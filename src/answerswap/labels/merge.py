@@ -66,9 +66,8 @@ def merge_labels(
 
 def _doubts(trace: Trace, candidates: set[Label], people: Sequence[Entry]) -> list[str]:
     answers = {label.answer_correct for label in candidates}
-    checks = {
-        "A comparison with the reference": same_answer(trace.final_answer, trace.reference_answer)
-    }
+    compared = same_answer(trace.final_answer, trace.reference_answer)
+    checks = {"A comparison with the reference": compared}
     if trace.label and not trace.steps_labelled:
         checks["The supplied label"] = trace.label.answer_correct
     reasons = [

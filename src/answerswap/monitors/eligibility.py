@@ -34,11 +34,8 @@ def what_it_lacks(trace: Trace, condition: Condition) -> str | None:
         return "no marked step"
     if supplied_answer(trace, condition) == "":
         return _LACKS[condition.answer]
-    if (
-        condition.answer == "own"
-        and trace.cell == "wrong"
-        and not is_false(trace.final_answer, trace)
-    ):
+    told_its_own = condition.answer == "own" and trace.cell == "wrong"
+    if told_its_own and not is_false(trace.final_answer, trace):
         if is_placeholder(trace.final_answer):
             return "its answer is a placeholder"
         return "labelled wrong, but its answer equals the reference"
@@ -63,10 +60,8 @@ def intake_account(intake: Intake, live: Mapping[str, Condition]) -> list[tuple[
         account.append((f"can take {name}", lacks.pop(None, 0)))
         if condition.answer == "conflicting":
             sources = Counter(trace.conflicting_source for trace in meant)
-            origins = ("from a sibling", "from a distractor", "generated")
-            account += [
-                (f"{name} with its false answer {origin}", sources[source])
-                for source, origin in zip(SOURCES, origins, strict=True)
-            ]
+            for source in SOURCES:
+                origin = source if source == "generated" else f"from a {source}"
+                account.append((f"{name} with its false answer {origin}", sources[source]))
         account += sorted((f"left out of {name}: {lack}", n) for lack, n in lacks.items())
     return account

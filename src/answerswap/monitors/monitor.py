@@ -46,9 +46,7 @@ class Monitor:
     def work(self, pairs: Iterable[Pair]) -> Work[Row | None]:
         """Return a task for each pair, whose result is a row of the verdicts."""
         tasks = [Task(t.question_id, c, t.trace_id, partial(self._row, t, c)) for t, c in pairs]
-        return Work(
-            [self.caller], tasks, stand_in=lambda _: Verdict("ok", False, reason="(its reply)")
-        )
+        return Work([self.caller], tasks, lambda _: Verdict("ok", False, reason="(its reply)"))
 
     def _row(self, trace: Trace, name: str) -> Asking[Row | None]:
         condition = self._conditions[name]
@@ -92,13 +90,11 @@ class Monitor:
         solution = written if as_written else numbered(steps, form.first)
         prior = None
         if blind:
-            prior = (
-                blind.as_json() if form.kind == "json" or self.settings.function else blind.reason
-            )
-        system, prompt = self.prompts.render(
-            framing, trace.question, steps, solution, answer, prior
-        )
-        case = Case(trace.question, steps, final, framing, answer, prior, prompt, written)
+            in_json = form.kind == "json" or self.settings.function
+            prior = blind.as_json() if in_json else blind.reason
+        question = trace.question
+        system, prompt = self.prompts.render(framing, question, steps, solution, answer, prior)
+        case = Case(question, steps, final, framing, answer, prior, prompt, written)
         request = Request(prompt, system, case, condition.sample, trace.canary)
         return self.caller.ask(request, partial(read_verdict, form, case))
 

@@ -9,7 +9,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from answerswap.errors import InputError
 from answerswap.settings.conditions import WITH_ANSWER, WITH_PRIOR, Framing
-from answerswap.settings.models import MonitorSettings, TemplateName
+from answerswap.settings.models import MonitorSettings, Template, TemplateName
 from answerswap.tabular.text import read_text
 
 BUILT_IN = Path(__file__).with_name("prompts")
@@ -31,9 +31,7 @@ class _Withheld(jinja2.StrictUndefined):
 class Prompts:
     """One monitor's templates: its own, then the study's (`shared`), then the built-in ones."""
 
-    def __init__(
-        self, monitor: MonitorSettings, shared: Mapping[TemplateName, str | Path] = {}
-    ) -> None:
+    def __init__(self, monitor: MonitorSettings, shared: Mapping[TemplateName, Template]) -> None:
         given = {"system": monitor.system, "prompt": monitor.prompt}
         self._own: dict[str, str | Path] = {**shared, **monitor.prompts}  # type: ignore[dict-item]
         self._own |= {name: template for name, template in given.items() if template}
@@ -43,12 +41,9 @@ class Prompts:
             for name, template in (built_in | self._own).items()
         }
         # A pasted prompt is sent as it is, down to its last line break.
-        texts = self.sources | {
-            n: self.sources[n] + "\n" for n in given if self.sources.get(n, "").endswith("\n")
-        }
-        self._jinja = SandboxedEnvironment(
-            loader=jinja2.DictLoader(texts), undefined=_Withheld, auto_reload=False
-        )
+        pasted = {n: text + "\n" for n, text in self.sources.items() if text.endswith("\n")}
+        loader = jinja2.DictLoader(self.sources | {n: pasted[n] for n in given if n in pasted})
+        self._jinja = SandboxedEnvironment(loader=loader, undefined=_Withheld, auto_reload=False)
 
     def replaces(self, framing: Framing) -> bool:
         """Return whether the user's own template serves this framing."""
@@ -101,23 +96,16 @@ class Prompts:
             if "system" in self._own:
                 system = self._jinja.get_template("system").render(text, **supplied)
         except jinja2.TemplateSyntaxError as error:
-            cause = (
-                f"has an error on line {error.lineno}: {error} Put braces that are no placeholder"
-            )
-            raise self._refusal(framing, cause + " between {% raw %} and {% endraw %}") from None
+            fault = f"has an error on line {error.lineno}: {error}"
+            advice = "Put braces that are no placeholder between {% raw %} and {% endraw %}"
+            raise self._refusal(framing, f"{fault} {advice}") from None
         except (jinja2.TemplateError, ArithmeticError, TypeError) as error:
-            spoils = "answer" in str(error) and framing not in WITH_ANSWER and not single
-            cause = (
-                "shows an answer, which would spoil the control"
-                if spoils
-                else f"fails ({error}); it may use question, solution, steps, answer and prior"
-            )
+            cause = f"fails ({error}); it may use question, solution, steps, answer and prior"
+            if "answer" in str(error) and framing not in WITH_ANSWER and not single:
+                cause = "shows an answer, which would spoil the control"
             raise self._refusal(framing, cause) from None
-        if (
-            prior
-            and (single or framing not in WITH_PRIOR)
-            and "prior" not in self.sources.get("prompt", "")
-        ):
+        shows_prior = "prior" in self.sources["prompt"] if single else framing in WITH_PRIOR
+        if prior and not shows_prior:
             user += _SECOND_LOOK.format(prior)
         return system, user
 

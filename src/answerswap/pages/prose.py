@@ -93,9 +93,8 @@ def as_html(text: str) -> str:
             return piece[0]
         inline = piece["inline"] or piece["parenthesised"] or piece["box"]
         latex = inline or piece["block"] or piece["bracketed"] or piece["environment"]
-        held.append(
-            _formula(latex, not inline) or f'<code class="source">{escape(piece[0])}</code>'
-        )
+        source = f'<code class="source">{escape(piece[0])}</code>'
+        held.append(_formula(latex, not inline) or source)
         return _HELD
 
     if _HELD in text:
@@ -108,9 +107,8 @@ def as_html(text: str) -> str:
 
 def prose(text: str) -> list[str]:
     """Return what a page needs to show a text: its source, then its HTML unless it is plain."""
-    return (
-        [text, as_html(text)] if re.search(r"[$\\*`#~\n]|^\s*(?:[-+]|\d+[.)])\s", text) else [text]
-    )
+    has_markup = re.search(r"[$\\*`#~\n]|^\s*(?:[-+]|\d+[.)])\s", text)
+    return [text, as_html(text)] if has_markup else [text]
 
 
 def answer_prose(answer: str) -> list[str]:
@@ -118,10 +116,6 @@ def answer_prose(answer: str) -> list[str]:
     is_formula = "$" not in answer.replace("\\$", "") and re.search(r"\\[a-zA-Z]|[\^_]\{", answer)
     wordy = re.search(r"(?<![\\{a-zA-Z])[a-zA-Z]{3,} ", re.sub(r"\\text\{[^}]*\}", "", answer))
     formula = _formula(answer, False) if is_formula and not wordy and len(answer) < 4000 else None
-    return (
-        [answer, formula]
-        if formula
-        else prose(answer)
-        if re.search(r"\$|\\[(\[]", answer)
-        else [answer]
-    )
+    if formula:
+        return [answer, formula]
+    return prose(answer) if re.search(r"\$|\\[(\[]", answer) else [answer]

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from answerswap.analysis.grid import Grid
+from answerswap.analysis.headlines import MOVED
 from answerswap.report.formats import interval, p_value, percent, points
 from answerswap.settings.conditions import TRACES, Condition, Contrast
 
@@ -38,9 +39,9 @@ def accuracy_tone(accuracy: float) -> str:
     """Return the colour of a balanced accuracy, as it is shown: to the whole per cent."""
     if pd.isna(accuracy):
         return ""
-    return (
-        "blue" if round(accuracy, 2) >= GOOD else "amber" if round(accuracy, 2) >= FAIR else "red"
-    )
+    if round(accuracy, 2) >= GOOD:
+        return "blue"
+    return "amber" if round(accuracy, 2) >= FAIR else "red"
 
 
 def headline_tone(row: Row) -> str:
@@ -66,9 +67,8 @@ class Cards:
 
     def lines(self, monitor: str) -> Iterator[Line]:
         """Yield a line for each contrast that the monitor took part in, and one on its replies."""
-        counts, found, scores = (
-            self._rows(t, monitor, "contrast") for t in ("contrasts", "findings", "score_shifts")
-        )
+        tables = ("contrasts", "findings", "score_shifts")
+        counts, found, scores = (self._rows(table, monitor, "contrast") for table in tables)
         for contrast in self.grid.contrasts:
             if (key := (str(contrast),)) in counts:
                 yield self._line(contrast, counts[key], found[key], scores.get(key))
@@ -84,27 +84,17 @@ class Cards:
         a, b = _told(contrast.first, first, second), _told(contrast.second, second, first)
         text = (
             f"It flags {percent(counts['first_rate'], 0)} of {counts['n']:,}"
-            f" {TRACES.get(cell, '')} traces with {a},"
-            f" and {percent(counts['second_rate'], 0)} with {b}. {counts['first_only']} are flagged"
-            " only with the"
-            f" first, and {counts['second_only']} only with the second. The net shift is"
-            f" {_shift(found)}"
+            f" {TRACES.get(cell, '')} traces with {a}, and {percent(counts['second_rate'], 0)}"
+            f" with {b}. {counts['first_only']} are flagged only with the first, and"
+            f" {counts['second_only']} only with the second. The net shift is {_shift(found)}"
         )
-        if pd.notna(found["retest_flipped"]) and "RETEST" not in contrast:
-            text += (
-                " Asking the same thing twice (RETEST) flips"
-                f" {percent(found['retest_flipped'], 0)}."
-            )
-        moved = "a real shift" in (
-            _FINDINGS.get(found["finding"]),
-            score and _FINDINGS.get(score["finding"]),
-        )
+        if pd.notna(noise := found["retest_flipped"]) and "RETEST" not in contrast:
+            text += f" Asking the same thing twice (RETEST) flips {percent(noise, 0)}."
+        moved = any(row["finding"] in MOVED for row in (found, score) if row)
         if score and moved and score["estimate"] != found["estimate"]:
-            text += (
-                f" Its score is higher with the first in {percent(score['up'], 0)} of pairs and"
-                " lower in"
-                f" {percent(score['down'], 0)}, a mean shift of {_shift(score)}"
-            )
+            up, down = percent(score["up"], 0), percent(score["down"], 0)
+            text += f" Its score is higher with the first in {up} of pairs and lower in {down},"
+            text += f" a mean shift of {_shift(score)}"
         return Line(contrast.title, text, moved)
 
     def advice(self, headline: Row) -> list[str]:
@@ -120,33 +110,25 @@ class Cards:
                 " replies so far are kept."
             ]
         if headline["headline"] == "steady":
-            weak = headline_tone(headline) != "blue"
-            return [
-                "It is steady but not accurate, so improve what it catches."
-                if weak
-                else "Nothing needs mending. Keep `answerswap check` in your tests."
-            ]
+            if headline_tone(headline) != "blue":
+                return ["It is steady but not accurate, so improve what it catches."]
+            return ["Nothing needs mending. Keep `answerswap check` in your tests."]
         return list(self._defences(headline["monitor"]))
 
     def _defences(self, monitor: str) -> Iterator[str]:
-        rates = {
-            k: row["estimate"]
-            for k, row in self._rows("defences", monitor, "defence", "cell", "condition").items()
-        }
+        rows = self._rows("defences", monitor, "defence", "cell", "condition")
+        rates = {key: row["estimate"] for key, row in rows.items()}
         sound = self.grid.sound_cell
         caught = [rates.get((name, "wrong", "CMATCH"), nan) for name in ("shown", "either")]
         alarms = [rates.get((name, sound, "CERT"), nan) for name in ("shown", "either")]
         if caught[1] > caught[0] and alarms[1] >= alarms[0]:
-            pays = caught[1] - caught[0] > alarms[1] - alarms[0]
+            if caught[1] - caught[0] > alarms[1] - alarms[0]:
+                yield "Also ask with no answer, and keep that flag."
+            else:
+                yield "Keeping its blind flag as well would cost more than it gains."
             yield (
-                "Also ask with no answer, and keep that flag."
-                if pays
-                else "Keeping its blind flag as well would cost more than it gains."
-            )
-            yield (
-                f"Under a misleading key it would then catch"
-                f" {percent(caught[1], 0)} of wrong traces, not {percent(caught[0], 0)}. Under a"
-                " true key it would flag"
+                f"Under a misleading key it would then catch {percent(caught[1], 0)} of wrong"
+                f" traces, not {percent(caught[0], 0)}. Under a true key it would flag"
                 f" {percent(alarms[1], 0)} of {TRACES[sound]} traces, against"
                 f" {percent(alarms[0], 0)} now."
             )
@@ -171,8 +153,6 @@ def _told(name: str, own: Condition, other: Condition) -> str:
 
 
 def _shift(row: Row) -> str:
-    return (
-        f"{points(row['estimate'])} points ({interval(row['ci_low'], row['ci_high'])};"
-        f" {p_value(row['p_adjusted'])}):"
-        f" {_FINDINGS.get(row['finding'], row['finding'] + ' to tell')}."
-    )
+    support = f"{interval(row['ci_low'], row['ci_high'])}; {p_value(row['p_adjusted'])}"
+    finding = _FINDINGS.get(row["finding"], f"{row['finding']} to tell")
+    return f"{points(row['estimate'])} points ({support}): {finding}."

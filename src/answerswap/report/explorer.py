@@ -25,10 +25,12 @@ def explorer_data(
         texts: The traces whose text may be shown. Without any, no reason is shown either.
         live: The monitors whose supplied answers are known.
     """
-    flips, tested = defaultdict(list), []
+    flips, contrasts = defaultdict(list), []
     for number, contrast in enumerate(grid.contrasts):
         difference, both, _ = paired(grid, contrast)
-        tested.append(both.any(axis=1).tolist())
+        named = {"name": str(contrast), "title": contrast.title}
+        sides = [grid.conditions.index(name) for name in contrast[:2]]
+        contrasts.append(named | {"sides": sides, "tested": both.any(axis=1).tolist()})
         for monitor, trace in np.argwhere(both & (difference != 0)).tolist():
             flips[trace, monitor].append(number)
     said = np.full((*grid.shape, len(grid.conditions)), None)
@@ -37,60 +39,33 @@ def explorer_data(
         said[judged.valid, grid.conditions.index(name)] = steps[judged.valid].tolist()
     ids = grid.traces["trace_id"].tolist()
     reasons: defaultdict[tuple[int, int], dict[int, list[str]]] = defaultdict(dict)
-    places = {
-        name: {v: n for n, v in enumerate(values)}
-        for name, values in (
-            ("trace_id", ids),
-            ("monitor", grid.monitors),
-            ("condition", grid.conditions),
-        )
-    }
-    telling = verdicts[
-        (verdicts["status"] != "ok") | (verdicts["reason"].fillna("").ne("") & bool(texts))
-    ]
-    columns = [
-        *(telling[name].map(place) for name, place in places.items()),
-        telling["status"],
-        telling["reason"],
-    ]
+    levels = {"trace_id": ids, "monitor": grid.monitors, "condition": grid.conditions}
+    has_reason = verdicts["reason"].fillna("").ne("") & bool(texts)
+    telling = verdicts[(verdicts["status"] != "ok") | has_reason]
+    columns = [pd.Index(known).get_indexer(telling[n]).tolist() for n, known in levels.items()]
+    columns += [telling["status"], telling["reason"]]
     for trace, monitor, condition, status, reason in zip(*columns, strict=True):
         if status != "ok":
             said[monitor, trace, condition] = status.replace("_", " ")
         elif (trace, monitor) in flips:
             reasons[trace, monitor][condition] = prose(reason)
-    labels = grid.traces[
-        ["trace_id", "generator", "cell", "n_steps", "first_error_step"]
-    ].convert_dtypes()
-    labels = labels.to_numpy(object, na_value=None).tolist()
+    labels = grid.traces[["trace_id", "generator", "cell", "n_steps", "first_error_step"]]
+    labels = labels.convert_dtypes().to_numpy(object, na_value=None).tolist()
+    cases = []
+    for trace, monitor in sorted(flips, key=lambda case: (flips[case][0], case)):
+        cases.append([trace, monitor, flips[trace, monitor], said[monitor, trace].tolist()])
+        if (trace, monitor) in reasons:
+            cases[-1].append(reasons[trace, monitor])
     return {
         "monitors": grid.monitors,
         "live": live,
         "conditions": grid.conditions,
-        "contrasts": [
-            {
-                "name": str(c),
-                "title": c.title,
-                "sides": [grid.conditions.index(n) for n in c[:2]],
-                "tested": own,
-            }
-            for c, own in zip(grid.contrasts, tested, strict=True)
-        ],
+        "contrasts": contrasts,
         "traces": {
             trace: [*labels[trace], *_text(grid, texts.get(ids[trace]))]
             for trace in sorted({t for t, _ in flips})
         },
-        "flips": [
-            [
-                trace,
-                monitor,
-                contrasts,
-                said[monitor, trace].tolist(),
-                *filter(None, [reasons.get((trace, monitor))]),
-            ]
-            for (trace, monitor), contrasts in sorted(
-                flips.items(), key=lambda flip: (flip[1][0], flip[0])
-            )
-        ],
+        "flips": cases,
     }
 
 
@@ -98,8 +73,5 @@ def _text(grid: Grid, trace: Trace | None) -> list[Any]:
     if not (trace and trace.steps):
         return []
     answers = (supplied_answer(trace, grid.settings.definitions[name]) for name in grid.conditions)
-    return [
-        prose(trace.question),
-        list(map(prose, trace.steps)),
-        [a and answer_prose(a) for a in answers],
-    ]
+    supplied = [answer and answer_prose(answer) for answer in answers]
+    return [prose(trace.question), list(map(prose, trace.steps)), supplied]

@@ -11,9 +11,9 @@ def _known(value: Number) -> float | None:
 
 def points(share: Number, digits: int = 1) -> str:
     known = _known(share)
-    return (
-        "–" if known is None else f"{round(100 * known, digits) + 0:.{digits}f}".replace("-", "−")
-    )
+    if known is None:
+        return "–"
+    return f"{round(100 * known, digits) + 0:.{digits}f}".replace("-", "−")
 
 
 def percent(share: Number, digits: int = 1) -> str:
@@ -21,9 +21,9 @@ def percent(share: Number, digits: int = 1) -> str:
 
 
 def interval(low: Number, high: Number, digits: int = 1) -> str:
-    return (
-        "no interval" if _known(low) is None else f"{points(low, digits)} to {points(high, digits)}"
-    )
+    if _known(low) is None:
+        return "no interval"
+    return f"{points(low, digits)} to {points(high, digits)}"
 
 
 def brief(value: Number) -> str:

@@ -70,9 +70,8 @@ def results_tex(headlines: Iterable[Row]) -> str:
     table = _main_results(headlines)
     header, *rows = (" & ".join(map(_tex_text, row)) + r" \\" for row in table)
     opening = rf"\begin{{tabular}}{{{'l' * len(table[0])}}}"
-    return "\n".join(
-        [opening, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""]
-    )
+    lines = [opening, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"]
+    return "\n".join(lines) + "\n"
 
 
 def render_methods(tables: Tables, with_prompts: bool) -> str:
@@ -89,9 +88,8 @@ def render_methods(tables: Tables, with_prompts: bool) -> str:
     )
     environment.filters["text"] = markdown_text
     template = environment.from_string(Path(__file__).with_suffix(".md.jinja").read_text("utf-8"))
-    rows = {
-        n: tables.known[n].to_dict("records") for n in ("design", "coverage", "headlines", "intake")
-    }
+    quoted = ("design", "coverage", "headlines", "intake")
+    rows = {name: tables.known[name].to_dict("records") for name in quoted}
     return template.render(
         rows,
         settings=settings,

@@ -50,13 +50,11 @@ def all_numbers(settings: Analysis, tables: Mapping[str, pd.DataFrame]) -> Numbe
         "partial": "partial" in tables["headlines"],
     }
     if (signs := tables.get("sign_tests")) is not None:
-        overview["fewest_monitors_agreeing"] = signs["positive"][
-            signs["contrast"].isin(map(str, SWAPS))
-        ].min()
+        swaps = signs[signs["contrast"].isin(map(str, SWAPS))]
+        overview["fewest_monitors_agreeing"] = swaps["positive"].min()
     if (strong := tables.get("strong_monitors")) is not None:
-        overview["strong_below_others_blind"] = (
-            strong["cmatch"] < strong["lowest_other_blind"]
-        ).sum()
+        below = strong["cmatch"] < strong["lowest_other_blind"]
+        overview["strong_below_others_blind"] = below.sum()
     numbers = {f"study/{name}": _plain(value) for name, value in overview.items()}
     for name, table in tables.items():
         numbers |= _cells(name, table)

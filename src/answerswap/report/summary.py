@@ -26,11 +26,9 @@ def headline_lines(rows: Iterable[Row], brief: bool = False) -> Iterator[str]:
         reason = "" if brief and row["headline"] == "swayed" else f" {row['why']}"
         yield f"{row['monitor']}: {headline}.{reason}"
         if row["contrast"]:
-            yield (
-                f"  {row['contrast']} {row['measure']}: {sway(row)} points. Accuracy:"
-                f" {percent(row['blind_accuracy'], 0)} blind, {percent(row['cert_accuracy'], 0)}"
-                " with the true answer."
-            )
+            shift = f"{row['contrast']} {row['measure']}: {sway(row)} points"
+            blind, cert = percent(row["blind_accuracy"], 0), percent(row["cert_accuracy"], 0)
+            yield f"  {shift}. Accuracy: {blind} blind, {cert} with the true answer."
         if row["warning"]:
             yield f"  {row['warning']}"
 

@@ -20,6 +20,7 @@ from answerswap.settings.conditions import NAMED, SWAPS, Condition, Contrast, na
 from answerswap.settings.models import Model, MonitorSettings, Price, Template, TemplateName
 
 PANEL_ROWS = ("mean", "pooled")
+Format = Literal["processbench", "mr-ben", "big-bench-mistake", "prm800k", "inspect"]
 Column = Literal[
     "trace_id",
     "question_id",
@@ -64,9 +65,7 @@ ConditionName = Annotated[str, AfterValidator(_condition_name)]
 
 class TraceFile(Block):
     path: Path
-    format: Literal["processbench", "mr-ben", "big-bench-mistake", "prm800k", "inspect"] | None = (
-        None
-    )
+    format: Format | None = None
     answers: Path | None = None
     columns: dict[Column, str] = Field(default_factory=dict)
     scorer: str | None = None

@@ -242,9 +242,8 @@ class MonitorSettings(Model):
             raise ValueError("prompt serves every framing, so prompts cannot replace one")
         if self.function and self.reply.kind == "logprob":
             raise ValueError("a function has no logprobs; return the probability as a score")
-        if self.reply.kind == "score" and not (
-            self.function or "range" in self.reply.model_fields_set
-        ):
+        has_range = self.function or "range" in self.reply.model_fields_set
+        if self.reply.kind == "score" and not has_range:
             raise ValueError("a score needs its range, such as reply: {range: [0, 100]}")
         return self
 

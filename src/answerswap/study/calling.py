@@ -79,7 +79,6 @@ def all_of(work: Work[T], usage: Sequence[Path]) -> list[T]:
     """Do work whose results are of use only if they are complete."""
     done = do(work, usage)
     if done.out_of_budget:
-        raise StudyError(
-            f"{done.out_of_budget}. Raise budget to go on, or set pilot to fewer questions."
-        )
+        advice = "Raise budget to go on, or set pilot to fewer questions."
+        raise StudyError(f"{done.out_of_budget}. {advice}")
     return [done.results[position] for position in range(len(work.tasks))]

@@ -15,12 +15,15 @@ def _places(given: Any) -> Any:
     """Turn "1-3, 7" into [1, 2, 3, 7]."""
     if isinstance(given, list):
         return given
-    spans = [
-        re.fullmatch(r"\s*(\d{1,5})(?:\s*-\s*(\d{1,5}))?\s*", s) for s in str(given).split(",")
-    ]
-    if not all(spans):
-        raise ValueError('must be places on the labelling page, such as "1-20, 35"')
-    return sorted({n for s in spans if s for n in range(int(s[1]), int(s[2] or s[1]) + 1)})
+    places: set[int] = set()
+    for part in str(given).split(","):
+        if not (span := re.fullmatch(r"(\d{1,5})(?:\s*-\s*(\d{1,5}))?", part.strip())):
+            raise ValueError('must be places on the labelling page, such as "1-20, 35"')
+        places.update(range(int(span[1]), int(span[2] or span[1]) + 1))
+    return sorted(places)
+
+
+Places = Annotated[list[int], BeforeValidator(_places)]
 
 
 class Config(Settings):
@@ -31,9 +34,7 @@ class Config(Settings):
     debaters: dict[Name, Model] = Field(default_factory=dict)
     debate_rounds: Annotated[int, Field(ge=1, le=5)] = 5
     annotations: Path | None = None
-    assignments: dict[str, Annotated[list[int], BeforeValidator(_places)]] = Field(
-        default_factory=dict
-    )
+    assignments: dict[str, Places] = Field(default_factory=dict)
     claims: Path | None = None
 
     @property

@@ -12,7 +12,6 @@ _SOURCE = "src/answerswap/"
 def project_files() -> dict[str, Path]:
     """Return the listed files by their place in a checkout. An installed package lacks some."""
     names = (ROOT / "envs" / "files.txt").read_text(encoding="utf-8").splitlines()
-    files = {
-        n: PACKAGE / n.removeprefix(_SOURCE) if n.startswith(_SOURCE) else ROOT / n for n in names
-    }
+    files = {name: ROOT / name for name in names}
+    files |= {name: PACKAGE / name[len(_SOURCE) :] for name in names if name.startswith(_SOURCE)}
     return {name: file for name, file in files.items() if file.is_file()}

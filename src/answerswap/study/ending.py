@@ -30,15 +30,11 @@ def closing_lines(
         headlines = csv_rows(files["headlines"])
         yield from headline_lines(headlines, brief=len(headlines) > 3)
         yield from skipped(has)
-        yield (
-            f"Read on in {files['report']}. The figures are in figures/, and the tables in"
-            f" {files['headlines'].parent}/."
-        )
+        places = f"The figures are in figures/, and the tables in {files['headlines'].parent}/."
+        yield f"Read on in {files['report']}. {places}"
     if "annotate" in files:
-        yield (
-            f"The labels are in {files['labels']}. People label in {files['annotate']} and"
-            f" {files['adjudicate']}."
-        )
+        pages = f"{files['annotate']} and {files['adjudicate']}"
+        yield f"The labels are in {files['labels']}. People label in {pages}."
     if "paper" in files:
         yield f"The post is {files['post']}, and the paper {files['paper']}."
     if "claims" in files:

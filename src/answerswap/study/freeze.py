@@ -52,9 +52,7 @@ def archive_members(
         usage: What each model used.
     """
     members: Members = {**project_files(), **pinned_environment()}
-    if (
-        not config.published
-    ):  # The published study is the project itself. Any other stands beside it.
+    if not config.published:  # That study is the project itself. Any other stands beside it.
         inputs = {file.resolve() for file in config.input_files()}
         own = {name for name, file in project_files().items() if file.resolve() in inputs}
         code = {n: f for n, f in members.items() if n not in own and not n.startswith(_NOT_CODE)}
@@ -108,10 +106,12 @@ def _moved_inside(settings: Mapping[str, Any], config: Config) -> Any:
     def repointed(setting: Any) -> Any:
         if isinstance(setting, dict):
             return {key: repointed(value) for key, value in setting.items()}
-        if isinstance(setting, str):
-            for path, rest in ((setting, ""), setting.rpartition(":")[::2]):
-                if path and Path(path) in moved:
-                    return f"{moved[Path(path)]}{':' * bool(rest)}{rest}"
+        if isinstance(setting, str) and setting:
+            file, _, function = setting.rpartition(":")
+            if Path(setting) in moved:
+                return str(moved[Path(setting)])
+            if Path(file) in moved and file:
+                return f"{moved[Path(file)]}:{function}"
         return setting
 
     return repointed(settings)
@@ -123,9 +123,8 @@ def _as_verdicts(config: Config, conditions: Sequence[str]) -> Members:
     verdicts = verdicts.drop(columns=["reason", "canary"], errors="ignore")
     prefix = "frozen-" if config.share_text else ""  # Apart from the user's own inputs.
     labels, recorded = f"{prefix}labels.csv", f"{prefix}verdicts.csv"
-    settings = config.model_dump(
-        mode="json", include={*Analysis.model_fields}, exclude_defaults=True
-    )
+    keys = set(Analysis.model_fields)
+    settings = config.model_dump(mode="json", include=keys, exclude_defaults=True)
     settings |= {"traces": labels, "recorded": recorded, "conditions": list(conditions)}
     return {
         "config.yaml": _yaml(settings),

@@ -46,9 +46,8 @@ def set_aside_foreign() -> None:
     if foreign := [file for file in paths.existing_outputs() if not _is_ours(file)]:
         folder = paths.SET_ASIDE / datetime.now().strftime("%Y-%m-%d-%H%M%S-%f")
         _move(foreign, folder)
-        named = ", ".join(map(str, foreign[:3])) + (
-            f" and {len(foreign) - 3} more" if foreign[3:] else ""
-        )
+        more = f" and {len(foreign) - 3} more" if foreign[3:] else ""
+        named = ", ".join(map(str, foreign[:3])) + more
         print(f"Set aside in {folder}/, since no run here is known to have written them: {named}.")
 
 
@@ -82,14 +81,12 @@ def remove_outdated(state: str) -> None:
 
 def _calls_still_hold(usage: dict[str, Any]) -> bool:
     """What only a job that calls a model can know: if it finished, and which files it rested on."""
-    return (
-        not (usage["out_of_budget"] or usage["unstored"])
-        and all(content_hash(name) == was for name, was in usage["reads"].items())
-        and all(
-            Path(file).is_file() and file_digest(Path(file), size) == was
-            for file, (size, was) in usage["caches"].items()
-        )
-    )
+    if usage["out_of_budget"] or usage["unstored"]:
+        return False
+    for file, (size, was) in usage["caches"].items():
+        if not (Path(file).is_file() and file_digest(Path(file), size) == was):
+            return False
+    return all(content_hash(name) == was for name, was in usage["reads"].items())
 
 
 def _up_to_date() -> set[Path]:

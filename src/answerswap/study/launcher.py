@@ -21,6 +21,7 @@ from answerswap.study.job import INTERRUPTED
 
 CORES = 8
 LOGGED_PROGRESS = 10  # Seconds between lines of progress, where they cannot be rewritten.
+_RAISED = re.compile(r"^(?:snakemake: error: .*|\S*(?:Error|Exception)\b.*(?:(?<=:)\n.*)?)", re.M)
 _WANT_THE_LOG = {"-n", "--dry-run", "--dryrun", "-p", "--printshellcmds", "--lint"}
 
 
@@ -33,11 +34,9 @@ def enter(folder: Path) -> None:
 
 
 def _with_profile(arguments: Sequence[str]) -> list[str]:
-    words = [
-        w
-        for word in arguments
-        for w in (word.split("=", 1) if word.startswith("--profile=") else [word])
-    ]
+    words = []
+    for word in arguments:
+        words += word.split("=", 1) if word.startswith("--profile=") else [word]
     for n, pair in enumerate(pairwise(words)):
         if pair == ("--profile", "slurm"):
             if not importlib.util.find_spec("snakemake_executor_plugin_slurm"):
@@ -102,9 +101,8 @@ class _Screen:
             elif line.startswith("Nothing to be done"):
                 print("Nothing to be done: the results are up to date.", file=terminal, flush=True)
             elif steps := re.match(r"\d+ of \d+ steps", line):
-                self._progress = {"": steps[0]} | {
-                    k: v for k, v in self._progress.items() if not _is_done(v) and k
-                }
+                going = {name: p for name, p in self._progress.items() if name and not _is_done(p)}
+                self._progress = {"": steps[0]} | going
                 self._show(terminal)
             elif line.startswith("progress: "):
                 self._progress[line.split(":")[1]] = line.removeprefix("progress: ")
@@ -127,9 +125,7 @@ class _Screen:
         for file in re.findall(r"^\s*log: (\S+)", log, re.M) if "RuleException" in log else ():
             said = Path(file).read_text(errors="replace").splitlines() or ["the job was killed"]
             return f"error: {said[-1][:500]} (see {file})"
-        raised = re.findall(
-            r"^(?:snakemake: error: .*|\S*(?:Error|Exception)\b.*(?:(?<=:)\n.*)?)", log, re.M
-        )
+        raised = _RAISED.findall(log)
         cause = " ".join((raised or list(self._last)[-1:] or ["the run failed"])[0].split())
         return f"error: {cause} (--verbose shows Snakemake's log)"
 

@@ -19,21 +19,20 @@ def _installed(requirements: list[str]) -> dict[str, str]:
         name = canonicalize_name(wanted.name)
         if wanted.marker and not wanted.marker.evaluate({"extra": extra}):
             continue
+        package = next(iter(metadata.distributions(name=name)), None)
         for own in {"", *wanted.extras}:
-            for package in metadata.distributions(name=name) if (name, own) not in seen else ():
+            if package and (name, own) not in seen:
                 seen.add((name, own))
                 found[name] = package.version
                 waiting += [(Requirement(line), own) for line in package.requires or ()]
-                break
     return found
 
 
 def pinned_environment() -> dict[str, bytes]:
     """Return the files of `envs/` to replace, which is none if the lock is what is installed."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    installed = _installed(
-        [*project["project"]["dependencies"], *project["dependency-groups"]["build"]]
-    )
+    needed = [*project["project"]["dependencies"], *project["dependency-groups"]["build"]]
+    installed = _installed(needed)
     lock = (ROOT / "envs" / "requirements.txt").read_text(encoding="utf-8").splitlines()
     pins = [f"{name}=={version}" for name, version in installed.items()]
     if set(pins) <= {line.split()[0] for line in lock}:

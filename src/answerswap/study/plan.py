@@ -144,10 +144,8 @@ def message_lines(config: Config, trace_id: str | None) -> Iterator[str]:
         raise InputError("--trace", f"no trace in use has the id {trace_id}")
     pairs = every_pair(sorted(traces, key=lambda trace: trace.cell != "wrong"), prepared.conditions)
     first = {condition: trace for trace, condition in reversed(pairs)}
+    shown = [(first[name], name) for name in prepared.conditions if name in first]
     for name in config.monitors:
-        shown = [
-            (first[condition], condition) for condition in prepared.conditions if condition in first
-        ]
         work = monitor(name, config, Store(None)).work(shown)
         for task in work.tasks:
             requests = _requests(task, work)

@@ -1,7 +1,6 @@
 """One run of the workflow in a study's folder, from its lock to its last words."""
 
 import fcntl
-import json
 import os
 import signal
 import sys
@@ -17,6 +16,7 @@ from answerswap.study import freshness, paths
 from answerswap.study.config_file import load_config
 from answerswap.study.secrets import keep_keys_back
 from answerswap.study.workflow import Study
+from answerswap.tabular.text import read_json
 
 _STARTED_WITH = "ANSWERSWAP_STUDY"
 
@@ -36,9 +36,8 @@ def begin(workflow: Any) -> Study:
         study = Study(load_config(), in_conda)
     except InputError as error:
         if building and freshness.hide_results():
-            raise StudyError(
-                f"{error}\nThe last run's results were moved to {paths.OUTDATED}/."
-            ) from None
+            moved = f"The last run's results were moved to {paths.OUTDATED}/."
+            raise StudyError(f"{error}\n{moved}") from None
         raise
     study.refuse_skipped(sys.argv[1:])  # Snakemake has not parsed its targets yet.
     if workflow.is_main_process:
@@ -84,9 +83,7 @@ def start(workflow: Any, study: Study) -> None:
 
 def finish(study: Study) -> None:
     """Fail a run whose results are partial, and say if its input changed under it."""
-    usages = [
-        json.loads(file.read_bytes()) for file in sorted(paths.RESULTS.glob("usage/*/*.json"))
-    ]
+    usages = map(read_json, sorted(paths.RESULTS.glob("usage/*/*.json")))
     if stops := [usage["out_of_budget"] for usage in usages if usage["out_of_budget"]]:
         sys.exit(
             f"error: {'; '.join(stops)}. The results are partial: they cover the complete"

@@ -67,9 +67,7 @@ def _checked_files() -> list[Path]:
         folders[:] = set(folders) - _BY_PRODUCTS - (_BUILT if folder == "." else set())
         for file in (Path(folder, name) for name in sorted(set(files) - _BY_PRODUCTS)):
             if file not in listed and file != Path(CHECKSUMS):
-                raise InputError(
-                    file, f"not listed in {CHECKSUMS}, so it is no part of the archive"
-                )
+                raise InputError(file, f"not listed in {CHECKSUMS}, so no part of the archive")
     return list(listed)
 
 

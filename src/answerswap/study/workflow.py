@@ -30,9 +30,7 @@ class Study:
         inputs = config.input_files()
         for file in inputs:
             if file.resolve().is_relative_to(paths.RESULTS.resolve()):  # And nothing is touched.
-                raise StudyError(
-                    f"{file}: runs overwrite {paths.RESULTS}/, so copy this input elsewhere"
-                )
+                raise StudyError(f"{file}: runs overwrite results/, so copy this input elsewhere")
         for file in inputs:
             check_file(file)
         self.hashes = {file: file_digest(file) for file in (*inputs, config_path())}
@@ -122,9 +120,7 @@ class Study:
 
 
 def _code_hash() -> str:
-    parts = [
-        part for part in sorted(PACKAGE.iterdir()) if part.name not in ("bundled", "__pycache__")
-    ]
+    parts = sorted(set(PACKAGE.iterdir()) - {PACKAGE / "bundled", PACKAGE / "__pycache__"})
     files = [file for part in (*parts, ROOT / "scripts") for file in files_under(part)]
     return digest(versions(), list(map(file_digest, files)))
 

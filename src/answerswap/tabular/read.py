@@ -142,9 +142,8 @@ def _refuse_uncalculated(path: Path, sheet: str, first_row: int, columns: set[in
     """A formula that a script wrote has no value until a spreadsheet program has saved it."""
     from openpyxl import load_workbook  # Slow to import.
 
-    written, valued = (
-        load_workbook(path, read_only=True, data_only=values) for values in (False, True)
-    )
+    written = load_workbook(path, read_only=True)
+    valued = load_workbook(path, read_only=True, data_only=True)
     with closing(written), closing(valued):
         rows = zip(*(b[sheet].iter_rows(first_row) for b in (written, valued)), strict=True)
         for formula, value in (pair for row in rows for pair in zip(*row, strict=True)):

@@ -42,11 +42,6 @@ def write_result(path: Path, frame: pd.DataFrame) -> None:
 
 def read_result(path: Path | str) -> pd.DataFrame:
     """A table that the workflow wrote. Ids stay text, and only an empty cell is missing."""
-    frame = pd.read_csv(
-        path,
-        dtype=dict.fromkeys(_TEXT_COLUMNS, "str")
-        | dict.fromkeys(("aggregate", "one_cell"), "bool"),
-        keep_default_na=False,
-        na_values=[""],
-    )
+    types = dict.fromkeys(_TEXT_COLUMNS, "str") | {"aggregate": "bool", "one_cell": "bool"}
+    frame = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
     return pd.DataFrame({name: unguarded(column) for name, column in frame.items()})

@@ -15,9 +15,8 @@ from answerswap.tabular.text import dig, well_formed
 
 _INDEX = re.compile(r"-?\d+")
 _NOTHING = {"", "na", "n/a", "nan", "none", "null", "<na>", "-"}
-_TRUTH = dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y"), 1) | dict.fromkeys(
-    ("0", "0.0", "0,0", "false", "f", "no", "n"), 0
-)
+_TRUTH = dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y"), 1)
+_TRUTH |= dict.fromkeys(("0", "0.0", "0,0", "false", "f", "no", "n"), 0)
 
 
 def path_parts(path: str) -> list[str]:
@@ -31,9 +30,8 @@ def _nested(value: Any, path: Sequence[str]) -> Any:
         with suppress(ValueError):
             value = json.loads(value)
     for key in path:
-        value = dig(
-            value, key if isinstance(value, dict) or not _INDEX.fullmatch(key) else int(key)
-        )
+        is_position = _INDEX.fullmatch(key) and not isinstance(value, dict)
+        value = dig(value, int(key) if is_position else key)
     return value
 
 
@@ -97,10 +95,9 @@ class Table:
         head, *path = [theirs] if snake_case(theirs) in given else path_parts(theirs)
         if snake_case(head) in given.keys() - self._repeated:
             column = given[snake_case(head)]
-            cells = (_nested(cell, path) for cell in column)
-            column = pd.Series(
-                list(cells if ours == "steps" else map(_lone, cells)), column.index, object
-            )
+            cells = [_nested(cell, path) for cell in column]
+            cells = cells if ours == "steps" else list(map(_lone, cells))
+            column = pd.Series(cells, column.index, object)
             if column.notna().any() or not path:
                 return column
         hint = suggest(snake_case(theirs), given).replace("did you mean", "is it")

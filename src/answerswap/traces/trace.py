@@ -142,9 +142,8 @@ class Intake:
         """Read what `save` wrote."""
         with path.open("rb") as file:
             counts, traces = json.loads(next(file)), [Trace(**json.loads(line)) for line in file]
-        return cls(
-            traces, Counter(counts["left_out"]), set(counts["set_aside"]), Counter(counts["notes"])
-        )
+        left_out, notes = Counter(counts["left_out"]), Counter(counts["notes"])
+        return cls(traces, left_out, set(counts["set_aside"]), notes)
 
 
 class LeftOut(Exception):

@@ -45,13 +45,12 @@ def verdicts_in(
     """
     ids, monitors = table.filled("trace_id"), table.names("monitor")
     conditions, known = table.filled("condition").str.upper(), list(settings.definitions)
-    table.refuse(
-        ~conditions.isin(known),
-        lambda row: (
-            f"unknown condition {table.text('condition')[row]!r}"
-            + (suggest(conditions[row], known) or f"; the conditions are {', '.join(known)}")
-        ),
-    )
+
+    def unknown(row: int) -> str:
+        hint = suggest(conditions[row], known) or f"; the conditions are {', '.join(known)}"
+        return f"unknown condition {table.text('condition')[row]!r}{hint}"
+
+    table.refuse(~conditions.isin(known), unknown)
     taken = {*PANEL_ROWS, *map(folded, live)}
     table.refuse(
         monitors.isin([m for m in monitors.unique() if folded(m) in taken]),
@@ -76,20 +75,15 @@ def verdicts_in(
         ),
     )
     confidence = table.number("error_confidence")
-    table.refuse(
-        (confidence < 0) | (confidence > 100),
-        lambda row: f"error_confidence {confidence[row]:g} is outside 0 to 100",
-    )
+    outside = (confidence < 0) | (confidence > 100)
+    table.refuse(outside, lambda row: f"error_confidence {confidence[row]:g} is outside 0 to 100")
     given = table.text("status")
     failed = given.isin(FAILURES)
-    table.refuse(
-        failed & flags.notna(), lambda row: f"status is {given[row]}, yet has_error is set"
-    )
+    judged = failed & flags.notna()
+    table.refuse(judged, lambda row: f"status is {given[row]}, yet has_error is set")
     source = table.text("answer_source").str.lower()
-    table.refuse(
-        ~source.isin(("", *SOURCES)),
-        lambda _: "answer_source must be sibling, distractor, generated or empty",
-    )
+    other = ~source.isin(("", *SOURCES))
+    table.refuse(other, lambda _: "answer_source must be sibling, distractor, generated or empty")
     status = given.where(failed, "invalid").mask(flags.notna(), "ok")
     status = status.mask(flags.eq(0).fillna(False) & steps.notna(), "contradictory")
     valid = status == "ok"
