@@ -96,5 +96,6 @@ def _up_to_date() -> set[Path]:
     command += ["--rerun-triggers", "mtime", "params", "input", "code"]
     env = {name: value for name, value in os.environ.items() if not name.startswith("SNAKEMAKE_")}
     summary = subprocess.run(command, env=env, capture_output=True, text=True).stdout
-    rows = csv.DictReader(summary.splitlines(), delimiter="\t")
+    table = [line for line in summary.splitlines() if "\t" in line]  # Its log stands there too.
+    rows = csv.DictReader(table, delimiter="\t")
     return {Path(row["output_file"]) for row in rows if row.get("plan") == "no update"}
