@@ -21,7 +21,8 @@ class BatchService:
 
     def __init__(self, settings: Model) -> None:
         self.client = Client(settings)
-        self._sdk = self.client.sdk.with_options(max_retries=settings.retries)
+        sdk = self.client.new_sdk()
+        self.sdk = sdk.with_options(max_retries=settings.retries, timeout=settings.timeout)
 
     @contextmanager
     def plain_errors(self) -> Iterator[None]:
@@ -48,11 +49,12 @@ class BatchService:
         content = "".join(json.dumps(line) + "\n" for line in lines).encode()
         file = None
         try:
-            file = await self._sdk.files.create(file=(_file_name(hold), content), purpose="batch")
+            file = await self.sdk.files.create(file=(_file_name(hold), content), purpose="batch")
             order = {"input_file_id": file.id, "endpoint": ROUTE, "completion_window": "24h"}
             # Never retried: a second try could buy a second batch.
             body = order | {"metadata": {"answerswap": hold}}
-            return await self.client.sdk.post("/batches", cast_to=object, body=body)
+            once = self.sdk.with_options(max_retries=0)
+            return await once.post("/batches", cast_to=object, body=body)
         except openai.APIError as error:
             status = getattr(error, "status_code", 500)
             if file and (status >= 500 or status in (408, 409, 429)):
@@ -71,7 +73,7 @@ class BatchService:
     async def retrieve(self, batch: str) -> Any:
         """Return a batch as it is now, or None if the provider does not know it."""
         with suppress(openai.NotFoundError):
-            return await self._sdk.get(f"/batches/{batch}", cast_to=object)
+            return await self.sdk.get(f"/batches/{batch}", cast_to=object)
 
     async def results(self, batch: Any) -> list[Any] | None:
         """Return the lines of an ended batch, or None if some of its replies cannot be had now."""
@@ -86,7 +88,7 @@ class BatchService:
 
     async def _download(self, file: str) -> list[Any] | None:
         with suppress(openai.NotFoundError, ValueError):
-            lines = self.client.blanked((await self._sdk.files.content(file)).text).split("\n")
+            lines = self.client.blanked((await self.sdk.files.content(file)).text).split("\n")
             return [json.loads(line) for line in lines if line.strip()]
         return None
 
@@ -99,14 +101,14 @@ class BatchService:
                 files = [f["id"] async for f in self._listed("/files") if f.get("filename") == name]
         for file in files:
             with suppress(openai.NotFoundError, openai.PermissionDeniedError):
-                await self._sdk.files.delete(file)
+                await self.sdk.files.delete(file)
 
     async def _listed(self, path: str) -> AsyncIterator[Any]:
         """Follow a list's pages, by `after` or by a cursor, until one brings nothing new."""
         query: dict[str, Any] = {"limit": 100}
         seen = set()
         while True:
-            page = await self._sdk.get(path, cast_to=object, options={"params": query})
+            page = await self.sdk.get(path, cast_to=object, options={"params": query})
             new = [item for item in dig(page, "data") or [] if item["id"] not in seen]
             for item in new:
                 seen.add(item["id"])

@@ -81,7 +81,7 @@ class Batches:
                 raise StudyError(f"the cache has an open batch, and cannot take it: {error}")
             await self._control.pause(0)
             self._service = BatchService(self._caller.settings)
-            await stack.enter_async_context(self._service.client.sdk)
+            await stack.enter_async_context(self._service.sdk)
             stack.enter_context(self._service.plain_errors())
             if self._own:  # Their replies may leave other requests to be sent, so these go alone.
                 batches = [None] * len(self._own)

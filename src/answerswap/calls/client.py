@@ -17,13 +17,21 @@ from answerswap.calls.usage import Usage
 from answerswap.errors import StudyError
 from answerswap.settings.models import Model
 
-_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
 _SECRET_NAME = re.compile(r"key|token|secret|auth|password", re.I)
 _NEVER_TRUSTED = ("CERTIFICATE_VERIFY_FAILED", "WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")
 
 
+class _SDK(openai.AsyncOpenAI):
+    """Without the headers that the SDK takes from OPENAI_* variables, whatever the host."""
+
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        sent = {"Content-Type": "application/json", "User-Agent": self.user_agent}
+        return {**sent, "Authorization": f"Bearer {self.api_key}"}
+
+
 class Client:
-    """One model's connections. `sdk` retries nothing, since each try must be counted.
+    """One model's connections. No SDK here retries anything, since each try must be counted.
 
     Without `keep_alive`, each call gets a new connection. A request that is lost on an old one,
     which the server had just closed, cannot be told from one that the server may bill.
@@ -31,33 +39,36 @@ class Client:
 
     def __init__(self, settings: Model, keep_alive: bool = True) -> None:
         key, url = _api_key(settings), urlsplit(str(settings.base_url))
+        self._key, self._base_url, self._keep_alive = key, settings.base_url, keep_alive
         self._host, self._timeout = url.netloc, min(settings.timeout, settings.deadline)
         in_path = set(re.findall(r"[^/]{16,}", url.path)) - {settings.model}
         self._secrets = _however_escaped([key, *_secrets_in(settings.extra_body), *in_path])
-
-        async def own_headers_only(request: httpx2.Request) -> None:
-            """The SDK would add headers from OPENAI_* variables, whatever the host."""
-            for name in request.headers.keys() - _HEADERS:
-                del request.headers[name]
-            request.headers["Authorization"] = f"Bearer {key}"
-
         try:
-            http = openai.DefaultAsyncHttpxClient(
-                verify=url.scheme == "https",
-                follow_redirects=False,
-                limits=httpx2.Limits(max_keepalive_connections=None if keep_alive else 0),
-                timeout=httpx2.Timeout(settings.timeout, connect=30),
-                event_hooks={"request": [own_headers_only]},
-            )
+            self._tls = httpx2.create_ssl_context(verify=url.scheme == "https")
         except OSError as error:
             cause = f"SSL_CERT_FILE or SSL_CERT_DIR names no readable certificates ({error})"
             raise StudyError(cause) from None
+        # Each call in flight has an SDK to itself, since a pool searches all its connections.
+        self._idle = [self.new_sdk()]
+
+    def new_sdk(self) -> openai.AsyncOpenAI:
+        """Return an SDK with a pool of connections of its own."""
+        try:
+            http = openai.DefaultAsyncHttpxClient(
+                verify=self._tls,
+                follow_redirects=False,
+                limits=httpx2.Limits(max_keepalive_connections=int(self._keep_alive)),
+                timeout=httpx2.Timeout(None, connect=30),
+            )
         except (ImportError, ValueError, httpx2.InvalidURL):
             cause = "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is no http:// or https:// address"
             raise StudyError(cause) from None
-        self.sdk = openai.AsyncOpenAI(
-            api_key=key, base_url=settings.base_url, max_retries=0, http_client=http
-        )
+        return _SDK(api_key=self._key, base_url=self._base_url, max_retries=0, http_client=http)
+
+    async def aclose(self) -> None:
+        """Close the connections, once no call is in flight."""
+        for sdk in self._idle:
+            await sdk.close()
 
     def blanked(self, text: str) -> str:
         """Return text from the provider without any key that it echoes."""
@@ -72,10 +83,11 @@ class Client:
             yield content
             has_left = True
 
+        sdk = self._idle.pop() if self._idle else self.new_sdk()
         try:
             async with asyncio.timeout(self._timeout):
-                got = await self.sdk.post(
-                    "/chat/completions",
+                got = await sdk.post(
+                    f"{self._base_url}/chat/completions",
                     cast_to=httpx2.Response,
                     content=sending(),
                     options={"headers": {"Content-Length": str(len(content))}},
@@ -89,6 +101,8 @@ class Client:
             if isinstance(error, TimeoutError | openai.APITimeoutError):
                 cause = "no reply in time; raise timeout and deadline"
             return Response("passing", cause=cause, usage=Usage())
+        finally:
+            self._idle.append(sdk)
         text = self.blanked(got.content.decode(errors="replace"))
         return read_response(got.status_code, got.headers, text)
 

@@ -1,7 +1,7 @@
 """An OpenAI-compatible Chat Completions endpoint."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
@@ -83,6 +83,5 @@ class Endpoint(Backend):
     async def connect(self, errands: Errands) -> AsyncIterator[Send]:
         from answerswap.calls.client import Client  # Slow to import, and a replay does without.
 
-        client = Client(self.settings, keep_alive=not self._has_budget)
-        async with client.sdk:
+        async with aclosing(Client(self.settings, keep_alive=not self._has_budget)) as client:
             yield lambda request: client.chat(self.body_of(request))
