@@ -19,6 +19,7 @@ from answerswap.calls import batches
 @pytest.fixture
 def server(folder, monkeypatch):
     monkeypatch.setattr(batches, "CREATION_LAG", 0)
+    monkeypatch.setattr(batches, "RESULTS_LAG", 2)
     with BatchServer() as running:
         study(running)
         yield running
@@ -124,11 +125,38 @@ def test_results_that_stay_missing_are_given_up_but_stay_spent(server, monkeypat
     assert audited().partial and len(server.bought) == 4
 
 
+def test_a_running_batch_that_is_unknown_for_a_moment_is_still_awaited(server):
+    running = web.json_response({"id": "batch-1", "status": "in_progress"})
+    polls = [running, web.Response(status=404)]
+    server.hook = lambda step: polls.pop() if step == "retrieve" and polls else None
+    assert len(ask()) == len(server.bought) == 16 and not polls
+
+
+def test_an_order_with_no_answer_stays_spent_if_its_batch_is_not_found(server):
+    study(server, price={"input": 0, "output": 20_000}, max_tokens=100, budget=20.5)
+    failures = [web.Response(status=504)]
+    server.hook = lambda step: failures.pop() if step == "create" and failures else None
+    assert audited().partial and len(server.bought) == 4
+
+
+def test_a_file_that_cannot_be_deleted_is_named_and_stops_nothing(server, capsys):
+    server.hook = lambda step: web.Response(status=405) if step == "delete" else None
+    assert len(ask()) == 16 and "would not delete its file file-0" in capsys.readouterr().err
+    server.files.clear()
+
+
 def left_pending(server):
     server.hook = lambda step: web.Response(status=400) if step == "retrieve" else None
     with pytest.raises(StudyError):
         ask()
     server.hook = lambda step: None
+
+
+def test_the_plan_counts_a_pending_batch(server):
+    left_pending(server)
+    plan = answerswap("plan", ".")
+    assert "The other 16 are in an open batch" in plan and "0 calls to send" in plan
+    ask()
 
 
 def test_a_renamed_monitor_collects_the_pending_batch_at_its_price(server):
@@ -141,7 +169,7 @@ def test_a_renamed_monitor_collects_the_pending_batch_at_its_price(server):
 
 
 def test_check_does_not_wait_for_a_batch_even_while_a_run_does(server):
-    pending = {"id": "batch-3", "status": "in_progress"}
+    pending = {"id": "batch-1", "status": "in_progress"}
     server.hook = lambda step: web.json_response(pending) if step == "retrieve" else None
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(ask)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import shutil
 import sqlite3
+import subprocess
 import sys
 from collections import Counter
 from contextlib import closing
@@ -12,10 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, ask, run, write_study
+from helpers import ROOT, ask, gullible, honest, run, write_study
 from loopback import flag, made_up_traces
 
-from answerswap import InputError, StudyError, audit
+from answerswap import InputError, StudyError, audit, check
 
 COUNTING = "def judge(case):\n    open('calls', 'a').write('.')\n    return {}\n"
 
@@ -274,3 +275,82 @@ def test_a_format_1_cache_holds_only_where_its_key_covered_all(folder, name, ask
     assert (
         json.loads(Path(f"cache/monitors/{name}.jsonl").read_text().splitlines()[0])["format"] == 1
     )
+
+
+def test_check_and_audit_name_a_function_alike_and_share_its_verdicts(folder):
+    traces, versioned = made_up_traces(12), {"function": gullible, "version": 1}
+    assert audit(traces, versioned, "cache").headlines["monitor"].tolist() == ["gullible"]
+    assert check(traces, versioned, "cache").sent == 0
+    assert check(traces, {"other": versioned}, "cache").sent > 0
+
+
+def test_a_decorator_that_hides_what_it_wraps_hides_no_change(folder):
+    def decorated(function):
+        return {"mine": {"function": lambda case: function(case), "version": 1}}
+
+    traces = made_up_traces(12)
+    assert check(traces, decorated(honest), "cache").headline != "swayed"
+    assert check(traces, decorated(gullible), "cache").headline == "swayed"
+
+
+def test_a_fresh_check_retires_a_functions_verdicts_under_any_name(folder):
+    backend, traces = [honest], made_up_traces(12)
+    judge = {"function": lambda case: backend[-1](case), "version": 1}
+    audit(traces, {"named": judge}, "cache")
+    backend.append(gullible)
+    check(traces, judge, "cache", fresh=True)
+    assert audit(traces, {"named": judge}, "cache").headlines["headline"].tolist() == ["swayed"]
+
+
+@pytest.mark.parametrize(
+    ("body", "added"),
+    [
+        ("import glob\n    return bool(glob.glob('rules/*/rule.txt'))", "rules/new/rule.txt"),
+        (
+            "try: import override\n    except ImportError: return False\n    return True",
+            "override.py",
+        ),
+    ],
+)
+def test_a_file_that_was_looked_for_and_has_appeared_counts(folder, body, added):
+    Path("rules").mkdir()
+    Path("mine.py").write_text(f"def judge(case):\n    {body}\n")
+    write_study(".", made_up_traces(1), monitors={"mine": "mine.py:judge"})
+    assert not ask()["has_error"].any()
+    Path(added).parent.mkdir(exist_ok=True)
+    Path(added).touch()
+    assert ask()["has_error"].all()
+
+
+FORKING = """
+import os, sys, time
+from answerswap import audit
+
+def judge(case):
+    if sys.argv[1] == "die":
+        if not os.fork():
+            while not os.path.exists("over"):
+                time.sleep(0.1)
+        os.kill(os.getpid(), 9)
+    return True
+
+trace = {"question": "Why?", "solution": "Answer: 2", "reference_answer": 1}
+audit([trace], {"function": judge, "version": 1}, cache="cache")
+"""
+
+
+def test_a_process_that_a_killed_audit_forked_holds_up_nobody(folder):
+    Path("script.py").write_text(FORKING)
+    try:
+        assert subprocess.run([sys.executable, "script.py", "die"]).returncode == -9
+        assert subprocess.run([sys.executable, "script.py", "live"], timeout=30).returncode == 0
+    finally:
+        Path("over").touch()
+
+
+def test_replies_can_be_saved_even_where_there_are_none(folder):
+    audit(made_up_traces(1), honest).save_replies("none")
+    with pytest.raises(StudyError) as raised:
+        audit(made_up_traces(1), lambda _: 1 / 0)
+    raised.value.save_replies("none")
+    assert not list(Path("none").glob("*/*.jsonl"))

@@ -100,6 +100,8 @@ def check_monitor(prepared: Prepared, name: str, store: Store) -> Outcome:
 
     with Session([live.caller], waits_for_batches=False) as session:
         found = settle(prepared, name, fetch)
+    if store.renewing and live.caller.awaits_renewal:
+        found["why"] += " It gave no usable new reply, so the old ones are still in use."
     tally = live.caller.tally
     cost = tally.spent if own.price or tally.spent else None
     return Outcome(**found, calls=len(tally.used), sent=len(tally.sent), cost=cost)
@@ -117,7 +119,7 @@ def check(
 
     Args:
         traces: As for `audit`.
-        monitor: A function that takes a case, or a dict of one monitor's settings.
+        monitor: A function that takes a case, one monitor's settings, or `{name: either}`.
         cache: A folder of replies, which `audit` and a study's runs can share.
         fresh: Ask again, and retire the replies that its model has given so far.
         settings: Any other keys of a config, such as `margin` or `budget`.
@@ -129,10 +131,9 @@ def check(
         InputError: For bad settings or data, before any call.
         StudyError: If the monitor cannot go on, such as after a refused key.
     """
-    if not monitor:
-        raise InputError("settings", "monitor: give a function, or a monitor's settings")
-    named = monitor if callable(monitor) else {"monitor": monitor}
-    prepared = prepare(*settings_and_source(traces, named, settings))
+    prepared = prepare(*settings_and_source(traces, monitor, settings))
+    if len(prepared.settings.monitors) != 1:
+        raise InputError("settings", "monitor: give one function, or one monitor's settings")
     store = store_in(cache, prepared.settings)
     if fresh:
         store.renew()

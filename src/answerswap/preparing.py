@@ -44,11 +44,12 @@ def settings_and_source(
     traces: Any, monitors: Any, settings: Mapping[str, Any]
 ) -> tuple[Settings, TraceFile | Table]:
     """Turn the arguments of `audit` into checked settings, and where the traces come from."""
-    if callable(monitors):
-        name = getattr(monitors, "__name__", "").strip("_")
+    function = monitors if callable(monitors) else dig(monitors, "function")
+    if callable(function):
+        name = getattr(function, "__name__", "").strip("_")
         usable = re.fullmatch(r"\w{1,99}", name, re.ASCII) and name not in PANEL_ROWS
         monitors = {name if usable else "monitor": monitors}
-    elif isinstance(dig(monitors, "model") or dig(monitors, "base_url"), str):
+    elif isinstance(function or dig(monitors, "model") or dig(monitors, "base_url"), str):
         monitors = {"monitor": monitors}
     in_a_file = isinstance(traces, str | PathLike | Mapping)
     given = {**settings, "monitors": monitors, "traces": traces if in_a_file else None}

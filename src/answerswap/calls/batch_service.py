@@ -1,6 +1,7 @@
 """A provider's endpoints for OpenAI's Batch format. A batch and its file carry their hold's id."""
 
 import json
+import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -57,7 +58,9 @@ class BatchService:
             return await once.post("/batches", cast_to=object, body=body)
         except openai.APIError as error:
             status = getattr(error, "status_code", 500)
-            if file and (status >= 500 or status in (408, 409, 429)):
+            if file and status == 429:
+                return {"status": "expired"}  # Nothing was made, and its requests go out again.
+            if file and (status >= 500 or status in (408, 409)):
                 return None
             code = QUEUE_IS_FULL if QUEUE_IS_FULL in json.dumps(error.body) else status
             failure = {"code": code, "message": self._explained(error)}
@@ -100,8 +103,11 @@ class BatchService:
                 name = _file_name(hold)
                 files = [f["id"] async for f in self._listed("/files") if f.get("filename") == name]
         for file in files:
-            with suppress(openai.NotFoundError, openai.PermissionDeniedError):
+            try:
                 await self.sdk.files.delete(file)
+            except openai.APIStatusError as error:
+                if error.status_code != 404:
+                    print(f"The provider would not delete its file {file}.", file=sys.stderr)
 
     async def _listed(self, path: str) -> AsyncIterator[Any]:
         """Follow a list's pages, by `after` or by a cursor, until one brings nothing new."""

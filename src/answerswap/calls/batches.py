@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 MAX_LINES = 50_000
 MAX_BYTES = 95_000_000  # The lowest limit among the providers that use this format is 100 MB.
 LONGEST_POLL = 60
-CREATION_LAG = 5  # Seconds in which a batch, or its results, may still appear.
+CREATION_LAG = 20  # Seconds in which a batch whose order got no answer may still appear.
+RESULTS_LAG = 5  # The same for the results of one that has ended.
 LOST_AFTER = 86_400  # Seconds after which results that cannot be had are given up.
 _ENDED = ("completed", "failed", "expired", "cancelled")
 
@@ -88,7 +89,7 @@ class Batches:
             else:
                 batches = await self._submit(requests)
             for hold, batch in zip(self._own, batches, strict=True):
-                await self._finish(hold, await self._ended(hold, batch))
+                await self._finish(hold, batch)
 
     def _let_go(self) -> None:
         for hold in self._own:
@@ -149,12 +150,12 @@ class Batches:
 
     async def _finish(self, hold: Record, batch: Any) -> None:
         """Store a batch's replies, delete its files, and only then end its hold."""
-        lines = [] if hold.get("stored") else await self._results(hold, batch)
+        batch, lines = await self._results(hold, batch)
         refusal = self._keep(hold, lines or [])
         self._update(hold, stored=True)
         self._store.folder.sync()
         await self._service.delete(hold["id"], batch)
-        # Results that are lost may well have been billed.
+        # A batch that is lost may well have been billed.
         lost = hold.get("cost", 0) if lines is None else 0
         self._store.add(hold["account"], {"id": hold["id"], "cost": lost})
 
@@ -172,24 +173,23 @@ class Batches:
         else:
             self._tries.update(hold["hold"].keys())
 
-    async def _results(self, hold: Record, batch: Any) -> list[Any] | None:
-        """Return a batch's lines, or None once they are gone for good."""
-        if not hold.get("batch_id"):  # It was never created.
-            return []
-        started = time.time()
-        while (lines := batch and await self._service.results(batch)) is None:
-            if "missed" not in hold:
-                self._update(hold, missed=started)
-            if started > hold["missed"] + LOST_AFTER:
-                break
-            if time.time() > started + CREATION_LAG:
-                raise StudyError(
-                    f"the results of batch {hold['batch_id']} cannot be had; run again, with the"
-                    " key that ordered it. After a day of this, its requests are sent again"
-                )
+    async def _results(self, hold: Record, batch: Any) -> tuple[Any, list[Any] | None]:
+        """Return a batch that has ended, and its lines. They are None if gone for good."""
+        for _ in range(RESULTS_LAG):
+            batch = await self._ended(hold, batch)
+            if hold.get("stored") or not hold.get("batch_id"):
+                return batch, [] if batch or hold.get("stored") else None
+            if batch and (lines := await self._service.results(batch)) is not None:
+                return batch, lines
+            batch = None
             await self._control.pause(1)
-            batch = await self._service.retrieve(hold["batch_id"])
-        return lines
+        self._update(hold, missed=hold.get("missed", time.time()))
+        if time.time() > hold["missed"] + LOST_AFTER:
+            return None, None
+        raise StudyError(
+            f"the results of batch {hold['batch_id']} cannot be had; run again, with the key that"
+            " ordered it. After a day of this, its requests are sent again"
+        )
 
     def _keep(self, hold: Record, lines: list[Any]) -> str:
         """Store every reply, and return any failure that concerns more than its own line."""

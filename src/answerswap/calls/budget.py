@@ -28,15 +28,21 @@ class Limit(NamedTuple):
     accounts: Collection[str]  # Those that spend from it.
 
 
+def own_accounts(caller: Caller) -> set[str]:
+    """Return a model's account, and those of its names that the settings no longer have."""
+    former = caller.store.accounts_of[caller.backend.source] - caller.store.prices.keys()
+    return {caller.account, *former} - {THIS_RUN}
+
+
 def limits(caller: Caller) -> list[Limit]:
     """Return the budgets that apply to a model: its own, and the study's."""
     store, own, found = caller.store, caller.settings.budget, []
     if own:
-        # What the same model spent under a name that the settings no longer have counts too.
-        former = store.accounts_of[caller.backend.source] - store.prices.keys()
-        accounts = {caller.account, *former} - {THIS_RUN}
+        accounts, name = own_accounts(caller), f"{caller.name}'s budget of {own:g}"
+        if former := sorted(accounts - {caller.account}):
+            name += f" (which counts what this model cost as {', '.join(former)})"
         spent = sum(store.ledger.totals[account] for account in accounts)
-        found.append(Limit(f"{caller.name}'s budget of {own:g}", own - spent, accounts))
+        found.append(Limit(name, own - spent, accounts))
     if store.budget and caller.settings.price:
         left = store.budget - store.ledger.totals[STUDY]
         found.append(Limit(f"the study's budget of {store.budget:g}", left, store.ledger.totals))

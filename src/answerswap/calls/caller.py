@@ -59,17 +59,18 @@ class Caller:
                 return reply  # A plan's stand-in.
             reading = read(reply)
             self.tally.use(request.key, reply, reading.status)
-            if reading.status == "ok":
-                self._confirm_renewal()
+            if reading.status == "ok" and self.awaits_renewal:
+                renewal = {"fresh": self._renewed, "source": self.backend.source}
+                self.store.add(self.account, renewal)
             if reading.status not in self.settings.reask:
                 break
         return reading
 
-    def _confirm_renewal(self) -> None:
+    @property
+    def awaits_renewal(self) -> bool:
         """A renewal is stored only once it has a usable reply, so junk alone retires nothing."""
-        source = self.backend.source
-        if self._renewed and (source, self._renewed, self.account) not in self.store.renewals:
-            self.store.add(self.account, {"fresh": self._renewed, "source": source})
+        renewal = self.backend.source, self._renewed, self.account
+        return bool(self._renewed) and renewal not in self.store.renewals
 
     def reply_to(self, request: Request) -> Reply | None:
         """Return the latest stored reply that still holds, its own before any other model's."""

@@ -38,7 +38,7 @@ class Endpoint(Backend):
             self.body |= {"logprobs": True, "top_logprobs": 20}
         self.body |= settings.extra_body
         caps = [cap for name in CAPS if isinstance(cap := self.body.get(name), int) and cap > 0]
-        self.cap = max(caps, default=None)
+        self.cap = self._own_cap = max(caps, default=None)
         self._has_budget = bool(settings.budget or study_budget)
         if self._has_budget and not self.cap and settings.price and settings.price.output:
             self.cap = self.body["max_tokens"] = CEILING
@@ -56,7 +56,7 @@ class Endpoint(Backend):
         """A reply that hit its cap is asked for again once the cap is higher."""
         if reply.failure == "too_long":  # The window must hold the cap as well as the prompt.
             return (self.cap or 0) >= (reply.cap or 0)
-        if not reply.capped or reply.cap == self.cap:
+        if not reply.capped or reply.cap in (self.cap, self._own_cap):
             return True
         return self.cap is not None and self.cap <= (reply.cap or reply.usage.output)
 

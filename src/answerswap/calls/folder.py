@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
+from weakref import WeakSet
 
 from answerswap.calls.old_formats import OLD_FORMATS, upgraded
 from answerswap.calls.tasks import Record
@@ -22,6 +23,16 @@ FORMAT = 3
 ROLES = ("generators", "debaters", "monitors")
 THIS_RUN = ""  # In place of an account: the run's own file.
 _TORN = re.compile(rb'\0|\s*$|\{(?:"(?:f(?:o(?:r(?:m(?:at?)?)?)?)?)?)?\s*$|\{"format"')
+_LOCKED = WeakSet[BinaryIO]()
+
+
+def _drop_locks() -> None:
+    """A fork would keep its parent's locks, and so a run that was killed would seem alive."""
+    for file in _LOCKED:
+        file.close()
+
+
+os.register_at_fork(after_in_child=_drop_locks)
 
 
 class Line(NamedTuple):
@@ -134,15 +145,18 @@ class Folder:
     def _open(self, accounts: Iterable[str], stack: ExitStack) -> None:
         if not self.path:
             return
+        self.path.mkdir(parents=True, exist_ok=True)
         for file in map(self.file_of, accounts):
-            file.parent.mkdir(parents=True, exist_ok=True)
+            file.parent.mkdir(exist_ok=True)
             file.open("a+b").close()
         lock = os.open(self.path / ".writer.lock", os.O_RDWR | os.O_CREAT, 0o666)
         self._lock = stack.enter_context(os.fdopen(lock, "rb"))
         stack.callback(self._close)
         with self.locked():
             self._is_behind = True
-            fcntl.flock(stack.enter_context(self.file_of(THIS_RUN).open("ab")), fcntl.LOCK_EX)
+            own = stack.enter_context(self.file_of(THIS_RUN).open("ab"))
+            fcntl.flock(own, fcntl.LOCK_EX)
+            _LOCKED.update([own, self._lock])
             lines, self.unwritten = self.unwritten, []
             for line in lines:
                 self.append(*line)

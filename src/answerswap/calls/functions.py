@@ -43,16 +43,13 @@ class MemoryFunction(Backend):
         assert callable(settings.function)
         self.settings, self.function = settings, settings.function
         self.name = getattr(self.function, "__qualname__", type(self.function).__qualname__)
-        self.source = digest("in memory", monitor)[:16]
         self.is_reusable = bool(settings.version)
         own = _own_function(self.function)
         self.code = _described(own.__code__) if hasattr(own, "__code__") else None
-        try:
-            text = inspect.getsource(own)
-        except (OSError, TypeError):  # It was typed at a prompt, and its defaults are not its code.
-            text = repr([getattr(own, name, None) for name in ("__defaults__", "__kwdefaults__")])
+        texts = list(map(_text_of, _with_wrapped(own)))
+        self.source = digest("in memory", texts)[:16]
         # The code counts too, since the file may have been edited after it was imported.
-        self._identity = digest(monitor, settings.version, text, self.code)
+        self._identity = digest(monitor, settings.version, texts, self.code)
 
     def key(self, request: Request) -> str:
         return digest(self._identity, vars(request.argument), request.sample, request.attempt)
@@ -71,6 +68,27 @@ def _own_function(function: Any) -> Any:
     while isinstance(function := inspect.unwrap(function), partial):
         function = function.func
     return function if inspect.isroutine(function) else type(function).__call__
+
+
+def _with_wrapped(function: Any) -> list[Any]:
+    """A function, and those that it closes over: a decorator need not say which it wraps."""
+    found = [function]
+    for outer in found:
+        for cell in getattr(outer, "__closure__", None) or ():
+            with suppress(ValueError):  # The cell is still empty.
+                if inspect.isfunction(cell.cell_contents) and cell.cell_contents not in found:
+                    found.append(cell.cell_contents)
+    return found
+
+
+def _text_of(function: Any) -> str:
+    try:
+        return inspect.getsource(function)
+    except (OSError, TypeError):  # It was typed at a prompt, and its defaults are not its code.
+        code = _described(function.__code__) if hasattr(function, "__code__") else None
+        return repr(
+            [code, *(getattr(function, n, None) for n in ("__defaults__", "__kwdefaults__"))]
+        )
 
 
 def _described(code: CodeType) -> list[Any]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Generic
+from typing import Generic, Literal
 
 from answerswap.calls.budget import worst_case
 from answerswap.calls.caller import Caller, Work
@@ -13,13 +13,15 @@ from answerswap.calls.tasks import Request, Run, T, Task
 from answerswap.calls.usage import CHARS_PER_TOKEN, Usage
 
 ASSUMED_REPLY_TOKENS = 500  # Until a pilot shows how much a model writes and reasons.
+State = Literal["cached", "awaited", "to_send"]
 
 
 @dataclass
 class Calls:
     """Some of one model's calls."""
 
-    cached: int = 0  # Stored, or shared with a call that is planned already.
+    cached: int = 0
+    awaited: int = 0  # In an open batch, or planned for another model.
     to_send: int = 0
     size: int = 0  # Of the prompts to send, in bytes.
     worst: float = 0  # What they could cost at most.
@@ -33,16 +35,14 @@ class Estimate:
         self.kinds: defaultdict[str, Calls] = defaultdict(Calls)
         self.questions: defaultdict[str, Calls] = defaultdict(Calls)
 
-    def count(self, task: Task[T], request: Request, to_send: bool) -> None:
+    def count(self, task: Task[T], request: Request, state: State) -> None:
         """Add one of a task's requests."""
         worst = worst_case(self.caller, request).cost(self.caller.settings.price)
         for calls in (self.total, self.kinds[task.kind], self.questions[task.question_id]):
-            if to_send:
-                calls.to_send += 1
+            vars(calls)[state] += 1
+            if state == "to_send":
                 calls.size += request.size
                 calls.worst += worst
-            else:
-                calls.cached += 1
 
     @cached_property
     def measured(self) -> list[Reply]:
@@ -95,8 +95,11 @@ class Plan(Generic[T]):
         reply = self._work.reply_to(request)
         if (request.account, request.key) not in self._seen:
             self._seen.add((request.account, request.key))
-            to_send = not reply and request.key not in self._planned
-            self.estimates[request.account].count(task, request, to_send)
+            estimate = self.estimates[request.account]
+            holds = estimate.caller.store.ledger.holds_on(request.key)
+            awaited = request.key in self._planned or any(hold["batch"] for hold in holds)
+            missing: State = "awaited" if awaited else "to_send"
+            estimate.count(task, request, "cached" if reply else missing)
         if not reply:
             self._planned.add(request.key)
             self.complete = False

@@ -46,8 +46,9 @@ def content_hash(name: str) -> str | None:
     path = path_of(name)
     with suppress(OSError):
         if path.is_dir():
-            files = [file.name for file in path.iterdir() if file.is_file()]
-            return digest(sorted(file for file in files if not file.startswith(".")))
+            # The study's own folder gains folders as it is built.
+            files = [file.name for file in path.iterdir() if file.is_file() or path != Path.cwd()]
+            return digest(sorted(file for file in files if not file.startswith((".", "__pycache"))))
         if path.is_file():
             log = Path(f"{path}-wal")  # SQLite may keep a database's latest changes here.
             logged = log.is_file() and log.stat().st_size
@@ -67,7 +68,7 @@ def watch(report: Callable[[str, str | None], None]) -> None:
             return
         hashing.now = True
         with suppress(OSError, ValueError):  # No path at all, as the function will find out.
-            path = _path_in(event, arguments[1] if event == "import" else arguments[0])
+            path = _path_in(event, arguments)
             writes = event == "open" and bool(arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL))
             if path and (path not in written or (writes and not written[path])):
                 written[path], name = writes, name_of(Path(path))
@@ -77,8 +78,11 @@ def watch(report: Callable[[str, str | None], None]) -> None:
     sys.addaudithook(hook)
 
 
-def _path_in(event: str, target: object) -> str:
+def _path_in(event: str, arguments: tuple[Any, ...]) -> str:
     """The file that an event concerns, or an empty string for none or for one of the system's."""
+    target = arguments[0]
+    if event == "import":  # With no file yet, one beside the function would be the first choice.
+        target = arguments[1] or Path(sys.path[0], target.partition(".")[0] + ".py")
     if not isinstance(target, str | bytes | os.PathLike):
         return ""
     path = os.fsdecode(target)

@@ -80,8 +80,8 @@ def read_response(status: int, headers: Mapping[str, str], text: str, tier: str 
     choice = dig(body, "choices", 0)
     error = dig(body, "error") or dig(choice, "error")
     stated = reported_usage(body, tier)
-    # Under these two statuses the model may have been at work, whether or not it says so.
-    billed = status in (200, 504) or stated.input or stated.output or stated.charge
+    # After a success or a timeout the model may have been at work, whether or not it says so.
+    billed = status in (200, 408, 504, 524) or stated.input or stated.output or stated.charge
     usage = stated if billed else None
     if status == 200:
         is_whole = isinstance(choice, dict) and choice.get("finish_reason") not in _BROKEN_OFF

@@ -83,9 +83,8 @@ class Session:
         with self._stack:
             self._progress.close()
             wait([asyncio.run_coroutine_threadsafe(self._close(), self._loop)], PATIENCE)
-        answered = [c for c in self.callers if c.tally.sent and c.backend.is_reusable]
-        if error and answered:
-            _say_how_to_resume(error, answered[0].store)
+        if error:
+            _say_how_to_resume(error, [c for c in self.callers if c.backend.is_reusable])
 
     async def _close(self) -> None:
         for task in self._tasks:
@@ -142,16 +141,19 @@ class Session:
         self._show("; ".join(map(_state_of, running.values())))
 
 
-def _say_how_to_resume(error: BaseException, store: Store) -> None:
+def _say_how_to_resume(error: BaseException, callers: Sequence[Caller]) -> None:
+    store = callers[0].store if callers else Store(None)
+    vars(error)["save_replies"] = store.save
+    if not any(caller.tally.sent for caller in callers):
+        return
     note = "Every reply so far is cached, and the same command resumes."
     if not store.folder.path:
-        error.save_replies = store.save  # type: ignore[attr-defined]
         note = (
             "With no cache, the replies so far are only in memory. To keep them, call"
             ' save_replies("cache") on this error, and then pass cache="cache".'
         )
     if isinstance(error, StudyError):
-        error.args = (f"{str(error).removesuffix('.')}. {note}",)
+        error.args = (f"{str(error).rstrip('.!')}. {note}",)
     else:
         error.add_note(note)
 

@@ -53,7 +53,7 @@ class Store:
         self.reads: defaultdict[str, Record] = defaultdict(dict)  # By a function's run.
         # Each time that a source was asked afresh, with the account whose file says so.
         self.renewals: set[tuple[str, float, str]] = set()
-        self._renewing = 0.0
+        self.renewing = 0.0
         self.has_old_formats = False
         self._unpriced: dict[str, Entry] = {}
         self._read()
@@ -104,11 +104,11 @@ class Store:
 
     def renew(self) -> None:
         """Have the callers that are made from now on use none of the replies so far."""
-        self._renewing = max([time.time(), *(at + 1 for _, at, _ in self.renewals)])
+        self.renewing = max([time.time(), *(at + 1 for _, at, _ in self.renewals)])
 
     def renewed_at(self, source: str) -> float:
         """Return when a source was last asked afresh, or 0. Earlier replies are retired."""
-        return max([self._renewing, *(at for own, at, _ in self.renewals if own == source)])
+        return max([self.renewing, *(at for own, at, _ in self.renewals if own == source)])
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the replies that are only in memory to a folder, for use as `cache`."""

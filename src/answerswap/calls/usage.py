@@ -37,7 +37,7 @@ class Usage:
     def completed_by(self, other: "Usage") -> "Usage":
         """Return this usage, with the counts of `other` in place of any that it lacks."""
         base = self if self.input else replace(other, charge=self.charge or other.charge)
-        return replace(base, output=self.output or other.output)
+        return replace(base, output=self.output or other.output, tier=self.tier or other.tier)
 
 
 def reported_usage(body: Any, tier: str = "") -> Usage:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from answerswap.calls.budget import limits
+from answerswap.calls.budget import limits, own_accounts
 from answerswap.calls.caller import Work
 from answerswap.calls.endpoint import CEILING, Endpoint
 from answerswap.calls.planning import ASSUMED_REPLY_TOKENS, Estimate, Plan
@@ -105,7 +105,7 @@ def _against_budget(
 
 def _described(estimate: Estimate) -> Iterator[str]:
     caller, questions = estimate.caller, estimate.questions
-    complete = len(list(takewhile(lambda calls: not calls.to_send, questions.values())))
+    complete = len(list(takewhile(lambda c: not (c.to_send or c.awaited), questions.values())))
     yield f"\n{caller.name}: the first {complete} of {len(questions)} questions are complete"
     if not questions:
         return
@@ -113,13 +113,15 @@ def _described(estimate: Estimate) -> Iterator[str]:
     for kind, calls in (*estimate.kinds.items(), ("total", estimate.total)):
         usage = estimate.usage(calls)
         table[kind] = {
-            "calls": calls.cached + calls.to_send,
+            "calls": calls.cached + calls.awaited + calls.to_send,
             "cached": calls.cached,
             "to send": calls.to_send,
             "tokens in": round(usage.input),
             "tokens out": round(usage.output),
         } | ({"cost": f"{estimate.cost(calls):,.4f}"} if caller.settings.price else {})
     yield pd.DataFrame.from_dict(table, orient="index").to_string()
+    if awaited := estimate.total.awaited:
+        yield f"The other {awaited:,} are in an open batch, or are sent for a model listed above."
     if estimate.total.to_send and isinstance(caller.backend, Endpoint):
         guess = f"guessed, at up to {ASSUMED_REPLY_TOKENS} a reply; a pilot will measure them"
         projected = f"projected from {len(estimate.measured)} cached replies"
@@ -129,7 +131,8 @@ def _described(estimate: Estimate) -> Iterator[str]:
     if any(estimate.kinds[kind].to_send for kind in estimate.kinds.keys() & {"STEP", "debate"}):
         yield "STEP and debates stop early, so their counts are upper limits."
     if caller.settings.price:
-        yield f"Spent so far: {caller.store.ledger.totals[caller.account]:,.4f}"
+        spent = sum(caller.store.ledger.totals[account] for account in own_accounts(caller))
+        yield f"Spent so far: {spent:,.4f}"
 
 
 def message_lines(config: Config, trace_id: str | None) -> Iterator[str]:
