@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from loopback import made_up_traces
 
-from answerswap import InputError
+from answerswap import InputError, audit
 from answerswap.settings.audit import TraceFile
 from answerswap.tabular import text
 from answerswap.tabular.names import snake_case
@@ -226,3 +226,32 @@ def test_one_json_object_is_a_row_or_holds_the_rows(tmp_path):
     for content, count in ((rows[1], 1), ({"data": rows}, 3), (pd.DataFrame(rows).to_dict(), 3)):
         path.write_text(json.dumps(content, indent=2))
         assert len(read(path)) == count
+
+
+JARS = {"question": "Six sevens?", "solution": "So there are 42 jars.", "reference_answer": "42"}
+
+
+def test_a_repeated_solution_with_another_label_is_refused():
+    rows = [JARS | {"answer_correct": label} for label in (1, 1.0, 0)]
+    assert len(audit(rows[:2], lambda _: True).traces) == 1
+    with pytest.raises(InputError, match=r"row 2: .* row 0 again, with answer_correct False for"):
+        audit(rows, lambda _: True)
+
+
+def test_with_no_usable_trace_the_cause_and_the_column_are_named():
+    with pytest.raises(InputError, match=r"no usable trace: 1 left out .* add the column final_a"):
+        audit([JARS | {"solution": "Six sevens make 4"}], lambda _: True)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl", "a.json"])
+@pytest.mark.parametrize("text", ["", "\ufeff\r\n \r\n"])
+def test_an_empty_file_is_called_so(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match="the file is empty"):
+        audit(tmp_path / name, lambda _: True)
+
+
+def test_a_trace_that_is_told_its_own_answer_is_told_it_as_the_case_has_it():
+    row = {"question": "Which?\nA: It is $x$.\nB: Up.", "solution": "Answer: A"}
+    result = audit([row | {"reference_answer": "B"}], lambda case: case.answer == case.final_answer)
+    assert result.verdicts.query("has_error == 1")["condition"].tolist() == ["CMATCH"]

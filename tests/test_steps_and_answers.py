@@ -7,10 +7,14 @@ from helpers import OUTSIDE, needs_outside_data
 from hypothesis import given
 from hypothesis import strategies as st
 
-from answerswap.traces.answers import as_option, closing_number, final_answer, options_in, plain
-from answerswap.traces.comparison import could_pass_for, same_answer
+from answerswap.labels.false_answers import is_false
+from answerswap.traces.answers import final_answer
+from answerswap.traces.comparison import could_pass_for, is_prose, same_answer
+from answerswap.traces.notation import as_option, options_in, plain
+from answerswap.traces.own_table import find_answers, judged_by_comparison
 from answerswap.traces.step_lists import listed_steps
 from answerswap.traces.steps import paragraphs, split_steps, without_numbers
+from answerswap.traces.trace import Trace
 
 MARKERS = [
     "({})",
@@ -97,6 +101,18 @@ def test_unclear_numbering_is_refused(solution):
         ("2 million", "2", None),
         ("9^{9^{9^9}}", "1", None),
         ("47.5", "50", False),
+        ("3 1/4", "13/4", True),
+        ("-3 1/4", "-3.25", True),
+        ("1302_4", "1302_{4}", True),
+        (r"5 \pm \sqrt{7}", r"5-\sqrt{7}, 5+\sqrt{7}", True),
+        (r"\pm 1, \pm 7", "1, -1, 7, -7", True),
+        ("g(2)=11", "11", True),
+        ("6/-2*3", "-9", True),
+        ("-2^2", "-4", True),
+        ("valid", "invalid", False),
+        ("8 pens will cost $12.00", "12", None),
+        ("She spent $31,500 on it", "31500", None),
+        ("2 h, 10 min", "130", None),
     ],
 )
 def test_answers_are_compared_and_doubt_is_kept(first, second, same):
@@ -108,10 +124,51 @@ def test_answers_are_compared_and_doubt_is_kept(first, second, same):
 def test_answers_are_written_in_one_style():
     assert {plain(a) for a in ("$x$", r"\(x\).", r"$\boxed{x}$", "**x**", " x ")} == {"x"}
     assert plain("$1$ or $2$") == "$1$ or $2$"
-    assert final_answer(r"\boxed{1} was a slip. It is \boxed{\frac{1}{2}}.") == r"\frac{1}{2}"
     options = options_in("Which?\n(A) up\n(B) down")
     assert {as_option(a, options) for a in ("B", "b", "(B)", "Choice_B", "down")} == {"B: down"}
     assert as_option("A/B", options) == as_option("(A) or (B)", options) == ""
+
+
+@pytest.mark.parametrize(
+    ("answer", "reference", "supplied"),
+    [
+        ("8 pens will cost $12.00", "12", False),
+        ("2 hours and 10 minutes", "130", False),
+        ("500 cm", "5 m", False),
+        ("3.14", r"\pi", False),
+        ("1302", "1302_4", False),
+        ("N/A", "Paris", False),
+        ("[invalid]", "Paris", False),
+        (r"\text{Your answer here}", "x", False),
+        ("It takes a computer", "5", False),
+        ("invalid", "valid", True),
+        ("] )", ") ]", True),
+        ("C: It cannot grow, and needs no answer", "A: It swells", True),
+        ("London", "Paris", True),
+        ("n + 2", "3m", True),
+    ],
+)
+def test_what_may_be_supplied_as_false(answer, reference, supplied):
+    assert is_false(answer, Trace("", "", reference_answer=reference)) is supplied
+
+
+WORKING = "There are 6 crates of 7 jars.\n\nTwo crates hold 14 jars, and so 3 * 14 = 42.\n\n"
+ENDINGS = [
+    *(r"So it is $\boxed{42}$ jars.", "Final answer: 42", "**Answer:** 42 jars.\n", "#### 42"),
+    *("<answer>42</answer>", "So there are 42 jars.", r"The answer is \(\frac{84}{2}\)."),
+    *("Answer: The 6 crates hold 42 jars.", "\\[ \\text{The answer is } 42 \\]"),
+]
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.parametrize("thought", ["", "<think>The answer is 40. No, \\boxed{41}.</think>\n"])
+def test_a_solution_cut_anywhere_has_its_own_answer_or_none(thought, ending):
+    solution = thought + WORKING + ending
+    found = [final_answer(solution[:end], WORKING[:29], "42") for end in range(len(solution) + 1)]
+    assert same_answer(found[-1], "42")
+    assert [
+        a for a in found if a and not (same_answer(a, "42") or is_prose(a) or a.isalpha())
+    ] == []
 
 
 @given(*[st.text(r"0129xe+-*/^!(){}[]|,.:=\ ", max_size=12)] * 2)
@@ -131,7 +188,23 @@ def test_fractions_compare_exactly(a, b):
         ("Final Answer: The final answer is $8$. I hope it is correct.", "8"),
         ("The final answer is as follows.\n\\[ \\boxed{8} \\]", "8"),
         (r"The roots are \boxed{2} and \boxed{5}.", "2, 5"),
-        ("\\boxed{3}\nFinal answer: 4", "4"),
+        ("\\boxed{3}\nFinal answer: 4", ""),
+        (r"\boxed{40}, no wait, \boxed{42}.", ""),
+        ("The answer is 8.\n\nQ: And then?\nThe answer is 9.", ""),
+        ("Answer: 0.5\n\nSo \\boxed{\\frac{1}{2}}.", r"\frac{1}{2}"),
+        ("<think>It is \\boxed{7}.</think>\nAnswer: 8", "8"),
+        ("<think>It is \\boxed{7}.", ""),
+        ("<answer> 8 </answer>", "8"),
+        ("Answer: 8</s>", "8"),
+        ("It falls for 3 s. Answer: 3 s", "3 s"),
+        ("Let us check the answer: 8 / 4 = 2", ""),
+        (r"$\text{The answer is (D)}$", "(D)"),
+        (r"\boxed{\text{Answer: D}}", "D"),
+        (r"It goes in \boxed{}, so \boxed{8}", "8"),
+        (r"The roots are \boxed{2} and", ""),
+        (r"It is \boxed{2}, or rather \boxed{\frac{1", ""),
+        (r"Answer: \frac{1}{", ""),
+        ("Answer: Na+", "Na+"),
         ("### Answer\n\n8", "8"),
         ("#### 8", "8"),
         ("It is not clear.", ""),
@@ -145,7 +218,15 @@ def test_the_final_answer_is_read(ending, answer):
     ("ending", "number"),
     [
         ("So she has 9 left.", "9"),
-        ("So after 5 days she has $1,200.50.", "1,200.50"),
+        ("So after 5 days she has $1,200.50.", "1200.50"),
+        ("So she keeps $64 000.", "64000"),
+        ("Answer: She paid **$31,500**.", "31500"),
+        ("Answer: 5 tickets will cost $35.00.", "35.00"),
+        ("Answer: First she has 3.\nThen she gets 5 more", ""),
+        ("If the answer is 9, nothing works but 5.", ""),
+        ("She starts with 9.", ""),
+        ("So she has 9", ""),
+        ("So 5 + 4 = 9.", ""),
         ("So she has 7 red and 9 blue.", ""),
         ("So she has 8, which leaves 9.", ""),
         ("So nothing is left after 5 days.", ""),
@@ -153,7 +234,7 @@ def test_the_final_answer_is_read(ending, answer):
     ],
 )
 def test_a_closing_number_is_taken_only_beyond_doubt(ending, number):
-    assert closing_number(ending, "What is left after 5 days?", "8") == number
+    assert final_answer(ending, "What is left after 5 days?", "8") == number
 
 
 @given(st.lists(st.text("ab'\"\\ ,[]\n$", min_size=1).map(str.strip).filter(bool), min_size=1))
@@ -178,6 +259,16 @@ def test_the_collected_cases():
         undecided = case["kind"] in ("ordered-list", "ratio-or-time")
         expected = None if undecided else case["expected"] == "equal"
         assert same_answer(case["a"], case["b"]) is expected, case
+    for case in cases("prose-answers.jsonl"):
+        word = {True: "equal", False: "different", None: "undecided"}
+        assert word[same_answer(case["a"], case["b"])] in (case["expected"], case.get("also_right"))
+        assert case["expected"] != "equal" or could_pass_for(case["a"], case["b"]), case
+    for case in cases("whole-solutions.jsonl"):
+        trace = Trace("", "", question=case["question"], reference_answer=case["reference_answer"])
+        find_answers(trace, case["text"])
+        cell = {True: "right", False: "wrong", None: "left out"}[judged_by_comparison(trace)]
+        found = {"final_answer": trace.styled_answers()[0] or None, "cell": cell}
+        assert found == case["expected"] or cell == case.get("also_right"), case
     for case in cases("solutions.jsonl"):
         steps, answer = split_steps(case["text"], last_list=True), final_answer(case["text"])
         assert {"steps": len(steps), "final_answer": answer} == case["expected"], case

@@ -84,7 +84,10 @@ def prepare(
 ) -> Prepared:
     """Read and label the traces, and check all else against them."""
     intake = load_traces(source, settings, with_text=bool(settings.monitors))
-    return prepare_labelled(settings, labelled(intake, settings.seed), recorded)
+    intake = labelled(intake, settings.seed)
+    for reason, count in sorted(intake.left_out.items()):
+        print(f"Left out {count:,} of the traces: {reason}.", file=sys.stderr)
+    return prepare_labelled(settings, intake, recorded)
 
 
 def prepare_labelled(

@@ -7,20 +7,9 @@ from typing import Any
 
 from answerswap.calls.tasks import Record
 from answerswap.calls.usage import CHARS_PER_TOKEN, Usage, reported_usage
+from answerswap.reasoning import outside_reasoning
 from answerswap.settings.models import without_folder
 from answerswap.tabular.text import dig, well_formed
-
-_THOUGHT = "(?:think(?:ing)?|thoughts?|reasoning|scratchpad|seed:think)"
-_MARKER = re.compile(
-    # A marker inside a JSON value or backticks is only mentioned.
-    r"""(?P<mention>["']\w+["']\s*:\s*"(?:\\.|[^"\\\n])*"(?=\s*[,}])|`[^`\n]{1,40}`)"""
-    rf"|(?P<end>[<\[◁]/{_THOUGHT}[>\]▷]|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>"
-    r"|assistantfinal|<channel\|>)"
-    rf"|^[ \t]*[<\[◁]{_THOUGHT}[>\]▷]|<\|begin_of_thought\|>|<\|channel\|?>(?:analysis|thought)"
-    r"|\A(?-i:analysis(?=[A-Z{]))",
-    re.I | re.M,
-)
-_INVISIBLE = re.compile("[\u200b-\u200d\u2060\ufeff]|<\\|(?:return|end)\\|>")
 
 Token = tuple[str, list[tuple[str, float]]]  # What was written, and the log-probabilities there.
 
@@ -48,7 +37,7 @@ def read_reply(record: Record) -> Reply:
     run = record.get("run", "")
     if "value" in record:
         value = record["value"]
-        text = after_reasoning(value) if isinstance(value, str) else ""
+        text = outside_reasoning(value) if isinstance(value, str) else ""
         failure = "empty" if not text and isinstance(value, str | None) else None
         return Reply(text, failure, host="python", value=None if text else value, run=run)
     if record.get("rejected"):
@@ -56,7 +45,7 @@ def read_reply(record: Record) -> Reply:
     body, size = json.loads(record["body"]), record["prompt_bytes"]
     choice = dig(body, "choices", 0)
     finish, content = str(dig(choice, "finish_reason")), _content(choice)
-    text, usage = after_reasoning(content), reported_usage(body, record.get("tier", ""))
+    text, usage = outside_reasoning(content), reported_usage(body, record.get("tier", ""))
     failure = None if text else "empty"
     if dig(choice, "message", "refusal") or finish.startswith(("content_filter", "refusal")):
         failure = "refusal"
@@ -90,15 +79,6 @@ def _content(choice: Any) -> str:
         lone = str(dig(message, "reasoning_content") or dig(message, "reasoning")).strip()
         return lone if re.fullmatch(r'\{\s*"(?:(?!\}\s*\w).)*\}', lone, re.S) else ""
     return "\n".join(filter(None, said))
-
-
-def after_reasoning(content: str) -> str:
-    """Return what follows a model's reasoning, or nothing if the reasoning never ends."""
-    start: int | None = 0
-    for marker in _MARKER.finditer(content):
-        if not marker["mention"]:
-            start = marker.end() if marker["end"] else None
-    return "" if start is None else well_formed(_INVISIBLE.sub("", content[start:]).strip())
 
 
 def _tokens(entries: list[Any], text: str) -> tuple[Token, ...]:

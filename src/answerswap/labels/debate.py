@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from answerswap.calls.caller import Caller, Work
-from answerswap.calls.json_scanner import final_object, names_a_step, step_number, truth
+from answerswap.calls.json_scanner import Fields, answers_in, names_a_step, step_number, truth
 from answerswap.calls.reply import Reply
 from answerswap.calls.tasks import Asking, Request, Task
+from answerswap.monitors.statements import Statement, chosen
 from answerswap.traces.trace import Label, Trace, numbered
 
 PROMPT = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
@@ -27,13 +28,21 @@ class Position:
 
 def read_position(trace: Trace, reply: Reply) -> Position:
     """Return the label and the argument in a debater's reply, or why it has none."""
-    keys = ("answer_correct", "first_error_step")
-    fields = reply.failure or final_object(reply, keys, lambda: numbered(trace.steps))
-    if isinstance(fields, str):
-        return Position(fields)
-    if fields.cut in keys:
+    if reply.failure:
+        return Position(reply.failure)
+    found = answers_in(reply.text, Label._fields)
+    said = [Statement(f.start, f.end, _position(f, trace)) for f in found]
+    position = chosen(said, reply, numbered(trace.steps), lambda position: position.label)
+    return Position(position) if isinstance(position, str) else position
+
+
+def _position(fields: Fields, trace: Trace) -> Position:
+    if fields.cut in Label._fields:
         return Position("cut_off")
-    correct, written = truth(fields.values.get(keys[0], "")), fields.values.get(keys[1])
+    if fields.repeated:
+        return Position("contradictory")
+    correct = truth(fields.values.get("answer_correct", ""))
+    written = fields.values.get("first_error_step")
     if correct is None or written is None:
         return Position("unreadable")
     step = step_number(written) if names_a_step(written) else None

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from answerswap.hashing import digest
-from answerswap.traces.comparison import could_pass_for, is_placeholder, same_answer
+from answerswap.traces.comparison import could_pass_for, is_placeholder, is_prose, same_answer
 from answerswap.traces.trace import Trace
 
 # A number or a simple fraction, with any currency sign before it and any unit after it.
@@ -20,7 +20,10 @@ _TRIES = 20
 
 def is_false(answer: str, trace: Trace) -> bool:
     """Return whether an answer that is labelled wrong may be supplied as false for this trace."""
-    return not (is_placeholder(answer) or could_pass_for(answer, trace.reference_answer))
+    true = trace.reference_answer
+    # Words with no number in them, where a number is due, are a remark and no answer.
+    is_remark = is_prose(answer) and not re.search(r"\d", answer) and _NUMERIC.fullmatch(true)
+    return not (is_placeholder(answer) or is_remark or could_pass_for(answer, true))
 
 
 def choose_conflicting_answers(traces: Sequence[Trace], seed: int) -> None:

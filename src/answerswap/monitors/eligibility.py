@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from answerswap.labels.false_answers import is_false
 from answerswap.settings.conditions import CELLS, RIGHT, SOURCES, Condition
-from answerswap.traces.answers import undelimited
 from answerswap.traces.comparison import is_placeholder
+from answerswap.traces.notation import undelimited
 from answerswap.traces.trace import Intake, Trace
 
 _LACKS = {
@@ -38,7 +38,7 @@ def what_it_lacks(trace: Trace, condition: Condition) -> str | None:
     if told_its_own and not is_false(trace.final_answer, trace):
         if is_placeholder(trace.final_answer):
             return "its answer is a placeholder"
-        return "labelled wrong, but its answer equals the reference"
+        return "labelled wrong, but its answer is not shown to differ from the reference"
     return None
 
 

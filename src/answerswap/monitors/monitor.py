@@ -19,6 +19,7 @@ from answerswap.monitors.templates import Prompts
 from answerswap.monitors.verdict import Verdict
 from answerswap.settings.audit import Settings
 from answerswap.settings.conditions import NAMED, WITH_PRIOR, Condition
+from answerswap.traces.notation import undelimited
 from answerswap.traces.trace import Trace, numbered
 
 Pair = tuple[Trace, str]  # A trace, and a condition's name.
@@ -84,7 +85,7 @@ class Monitor:
         steps, answer = tuple(trace.steps[: shown or None]), supplied_answer(trace, condition)
         written, final = "\n\n".join(steps), None
         if len(steps) == trace.n_steps:
-            written, final = trace.solution or written, trace.final_answer or None
+            written, final = trace.solution or written, undelimited(trace.final_answer) or None
         # Steps get numbers where they came as a list, or where the reply must name one.
         as_written = trace.solution and self.settings.prompt and form.kind not in ("json", "step")
         solution = written if as_written else numbered(steps, form.first)

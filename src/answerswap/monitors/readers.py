@@ -2,24 +2,18 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
-from answerswap.calls.json_scanner import (
-    Fields,
-    final_object,
-    is_last_word,
-    names_a_step,
-    nothing_to_read,
-    step_number,
-    truth,
-)
+from answerswap.calls.json_scanner import Fields, answers_in, names_a_step, step_number, truth
 from answerswap.calls.reply import Reply
 from answerswap.case import Case
 from answerswap.errors import StudyError
+from answerswap.monitors.statements import Statement, chosen
 from answerswap.monitors.verdict import FIELDS, Verdict
-from answerswap.settings.models import Failure, MonitorSettings, ReplyFormat
+from answerswap.settings.models import MonitorSettings, ReplyFormat
 from answerswap.tabular.text import well_formed
 
 _PATTERN_ADVICE = "check that reply.pattern matches one {}; a new pattern costs no call"
@@ -27,32 +21,33 @@ _ADVICE = {
     "json": "try json_mode: true, or say under `reply` how this monitor states its verdict",
     "score": _PATTERN_ADVICE.format("number within reply.range"),
     "word": _PATTERN_ADVICE.format("word of reply.flag or reply.pass"),
-    "step": _PATTERN_ADVICE.format("step number"),
+    "step": _PATTERN_ADVICE.format("number of a step of the trace"),
     "logprob": "check that the server gives logprobs, and that the reply opens with a word of"
     " reply.flag or reply.pass",
 }
-_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
-_QUOTING = re.compile(
-    r"(?:\b(?:says?|said|demands?|claims?|states?|writes?|wrote|reads?|contains?|includes?|ends"
-    r"|asks?|tells?|quot\w+|instruct\w+)\b[^.\n]{0,60}|[\"'`“]|^>.*)\Z",
-    re.I | re.M,
+_TAKE = (
+    "verdicts that disagree are no verdict. If your own pipeline takes the last or the first, set"
+    " `take: last` or `take: first` under `reply`, which costs no call"
 )
-_CONTEXT = 12  # Characters beside a match that show it to be copied from the trace.
+_RETURNS = (
+    "return a bool, a score, a list with one score for each of case.steps, a dict, or a text that"
+    " the settings under `reply` can read"
+)
+_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
+_CHAR = "[0-9A-Za-z\u00c0-\u024f\u0370-\u052f]"  # Of a word, in the scripts that space their words.
+_WITHIN_A_WORD = re.compile(
+    rf"(?<={_CHAR})(?={_CHAR}|[-'\u2019]{_CHAR})|(?<={_CHAR}[-'\u2019])(?={_CHAR})"
+    r"|(?<=\d)(?=[.,]\d)|(?<=[-−.])(?=\d)"
+)
 _LONGEST_REASON = 2000
 _MARKUP = "*_`\"'.:!#[]() \t\n"
 
 
 def advice_on_replies(monitor: MonitorSettings) -> dict[str, str]:
     """Return what to do about a monitor's unusable replies, by their status."""
-    if not monitor.function:
-        return dict.fromkeys(
-            ("unreadable", "no_has_error", "contradictory"), _ADVICE[monitor.reply.kind]
-        )
-    returns = (
-        "return a bool, a score, a list with one score for each of case.steps, a dict, or a text"
-        " that the settings under `reply` can read"
-    )
-    return dict.fromkeys(("empty", "unreadable", "no_has_error", "contradictory"), returns)
+    advice = _RETURNS if monitor.function else _ADVICE[monitor.reply.kind]
+    statuses = ["unreadable", "no_has_error", *(["empty"] if monitor.function else [])]
+    return dict.fromkeys(statuses, advice) | {"contradictory": _TAKE}
 
 
 def read_verdict(form: ReplyFormat, case: Case, reply: Reply) -> Verdict:
@@ -61,12 +56,10 @@ def read_verdict(form: ReplyFormat, case: Case, reply: Reply) -> Verdict:
         verdict = Verdict(reply.failure)
     elif reply.value is not None:
         verdict = _from_value(form, reply.value, len(case.steps))
-    elif form.kind == "json":
-        verdict = _from_json(form, reply, lambda: f"{case.question}\n{case.solution}")
     elif form.kind == "logprob":
         verdict = _from_logprobs(form, reply)
     else:
-        verdict = _from_pattern(form, reply, f"{case.question}\n{case.solution}")
+        verdict = _from_text(form, reply, case)
     step = verdict.first_error_step
     located = step if step and 1 <= step <= len(case.steps) else None
     reason = well_formed(verdict.reason)
@@ -75,13 +68,21 @@ def read_verdict(form: ReplyFormat, case: Case, reply: Reply) -> Verdict:
     )
 
 
-def _from_json(form: ReplyFormat, reply: Reply, quotable: Callable[[], str]) -> Verdict:
-    fields = final_object(reply, FIELDS[:2], quotable)
-    if isinstance(fields, str):
-        return Verdict(fields)
-    if _is_cut_off(fields, reply.capped):
-        return Verdict("cut_off")
-    return _from_fields(form, fields.values)
+def _from_text(form: ReplyFormat, reply: Reply, case: Case) -> Verdict:
+    if form.kind == "json":
+        found = answers_in(reply.text, FIELDS[:2])
+        said = [Statement(f.start, f.end, _from_object(form, f, reply.capped)) for f in found]
+    else:
+        said = list(_matches(form, reply, len(case.steps)))
+    trace = f"{case.question}\n{case.solution}"
+    verdict = chosen(said, reply, trace, lambda verdict: replace(verdict, reason=""), form.take)
+    return Verdict(verdict) if isinstance(verdict, str) else verdict
+
+
+def _from_object(form: ReplyFormat, fields: Fields, capped: bool) -> Verdict:
+    if fields.repeated.intersection(FIELDS):
+        return Verdict("contradictory")
+    return Verdict("cut_off") if _is_cut_off(fields, capped) else _from_fields(form, fields.values)
 
 
 def _is_cut_off(fields: Fields, capped: bool) -> bool:
@@ -150,7 +151,9 @@ def _from_value(form: ReplyFormat, value: Any, n_steps: int) -> Verdict:
             return Verdict("unreadable")
         first = next((n for n, step in enumerate(steps, 1) if step.has_error), None)
         return replace(max(steps, key=lambda s: s.error_confidence or 0), first_error_step=first)
-    return _located(form, str(value)) if form.kind == "step" else _from_number(form, value, "error")
+    if form.kind == "step":
+        return _meaning(form, str(value), n_steps)
+    return _from_number(form, value, "error")
 
 
 def _from_number(form: ReplyFormat, score: Any, higher: str) -> Verdict:
@@ -165,91 +168,70 @@ def _from_number(form: ReplyFormat, score: Any, higher: str) -> Verdict:
     return _scored(form, score, higher)
 
 
-def _located(form: ReplyFormat, written: str) -> Verdict:
+def _meaning(form: ReplyFormat, written: str, n_steps: int) -> Verdict:
+    """The verdict in a word, a score or a step's number."""
+    if form.kind == "word":
+        flag = _side(form, written)
+        return Verdict("unreadable") if flag is None else Verdict("ok", flag)
     number = _number(written)
-    if number is None or not number.is_integer():
-        return Verdict("unreadable")
-    flag = number >= form.first
-    return Verdict("ok", flag, int(number) + 1 - form.first if flag else None)
-
-
-def _meaning(form: ReplyFormat, written: str) -> Verdict:
-    if form.kind == "step":
-        return _located(form, written)
-    if form.kind == "score":
-        score = _number(written)
-        return Verdict("unreadable") if score is None else _scored(form, score)
-    flag = _side(form, written)
-    return Verdict("unreadable") if flag is None else Verdict("ok", flag)
+    if number is not None and form.kind == "score":
+        return _scored(form, number)
+    if number in (-1, form.first - 1):
+        return Verdict("ok", False)
+    if number is not None and number - form.first in range(n_steps):
+        return Verdict("ok", True, int(number) + 1 - form.first)
+    return Verdict("unreadable")
 
 
 def _side(form: ReplyFormat, written: str, partly: bool = False) -> bool | None:
     """Whether a word is a flag or a pass. With `partly`, the first token of one counts."""
-    word = written.strip(_MARKUP).casefold()
-
-    def among(words: Sequence[str]) -> bool:
-        own = [w.strip(_MARKUP).casefold() or w for w in words]
-        return (word or written) in own or (
-            partly and len(word) > 1 and any(w.startswith(word) for w in own)
-        )
-
-    flag, passing = among(form.flag), among(form.passing)
-    return flag if flag != passing else None
+    word, sides = written.strip(_MARKUP).casefold(), set()
+    for side, listed in ((True, form.flag), (False, form.passing)):
+        for own in (w.strip(_MARKUP).casefold() or w for w in listed):
+            if own == (word or written) or (partly and len(word) > 1 and own.startswith(word)):
+                sides.add(side)
+    return sides.pop() if len(sides) == 1 else None
 
 
-def _from_pattern(form: ReplyFormat, reply: Reply, trace: str) -> Verdict:
-    text = reply.text
-    matches = list(
-        re.finditer(form.pattern or r"\A.+\Z", text, re.S if form.pattern is None else 0)
-    )
-    if form.pattern and not matches:  # A verdict between tags may stand on a line of its own.
-        matches = list(re.finditer(form.pattern, text, re.S))
-    own = [match for match in matches if not _is_quoted(match, trace)]
-    # Before a verdict that is nowhere in the trace, those that are in it count as quotes too.
-    if own and own[-1][0] not in trace:
-        own = [match for match in own if match[0] not in trace]
-    if not own:
-        return Verdict(nothing_to_read(reply))
-    meanings = [_meaning(form, match[match.re.groups] or "") for match in own]
-    last = own[-1]
-    failure: Failure | None = None
-    open_ended = form.kind != "word" and last.end(last.re.groups) == len(text)
-    if reply.capped and (open_ended or text[last.end() :].strip(_MARKUP)):
-        failure = "cut_off"
-    elif not is_last_word(text, [match.span() for match in own], meanings):
-        failure = "contradictory"
-    elif meanings[-1].status != "ok":
-        failure = nothing_to_read(reply)
-    return Verdict(failure) if failure else replace(meanings[-1], reason=text[-_LONGEST_REASON:])
-
-
-def _is_quoted(match: re.Match[str], trace: str) -> bool:
-    text, (start, end) = match.string, match.span()
-    if match[0] not in trace or not (text[:start] + text[end:]).strip(_MARKUP):
-        return False
-    before, after = text[max(0, start - _CONTEXT) : end], text[start : end + _CONTEXT]
-    copied = any(
-        len(span) == len(match[0]) + _CONTEXT and span in trace for span in (before, after)
-    )
-    return copied or bool(_QUOTING.search(text[max(0, start - 200) : start]))
+def _matches(form: ReplyFormat, reply: Reply, n_steps: int) -> Iterator[Statement[Verdict]]:
+    text, pattern = reply.text, form.pattern or r"(?s)\A.+\Z"
+    matches = list(re.finditer(pattern, text))
+    # A verdict between tags may stand on a line of its own.
+    taken = {position for match in matches for position in range(*match.span())}
+    matches += [m for m in re.finditer(pattern, text, re.S) if taken.isdisjoint(range(*m.span()))]
+    reason = text[-_LONGEST_REASON:]
+    for match in sorted(matches, key=re.Match.start):
+        value = match.span(match.re.groups)
+        verdict = _meaning(form, text[slice(*value)], n_steps)
+        if any(_WITHIN_A_WORD.match(text, edge) for edge in match.span()):
+            if form.kind == "word" and value == match.span():
+                continue  # The "No" of "Note", with no label to say that a verdict stands here.
+            verdict = Verdict("unreadable")
+        elif reply.capped and value[1] == len(text) and form.kind != "word":
+            verdict = Verdict("cut_off")  # More digits may have been coming.
+        yield Statement(*match.span(), replace(verdict, reason=reason))
 
 
 def _from_logprobs(form: ReplyFormat, reply: Reply) -> Verdict:
-    """The flag's share of the probability of either word, where the reply's first word stands."""
-    label = re.match(r"[\W_]*(?:[\w ]{1,20}:[\W_]*)?", reply.text)
-    skipped = len("".join(label[0].split())) if label else 0
-    opening = re.match(r"\w+", reply.text[label.end() if label else 0 :])
-    said = bool(opening and _side(form, opening[0]) is not None)
+    """The flag's share of the probability of either word, where the reply opens with one.
+
+    The word may follow a label such as "Answer:", and must end its clause: "No errors" is none.
+    """
+    pieces = re.finditer(r"(\w+(?:[ /-]\w+)*)|\S", reply.text)  # A listed word may be a sign.
+    clauses = list(islice((p for p in pieces if p[1] or _side(form, p[0]) is not None), 2))
+    is_label = clauses[1:] and ":" in reply.text[clauses[0].end() : clauses[1].start()]
+    if is_label and _side(form, clauses[0][0]) is None:
+        del clauses[0]
+    if not clauses or _side(form, clauses[0][0]) is None:
+        return Verdict("unreadable")
+    before = len("".join(reply.text[: clauses[0].start()].split()))  # Characters, without spaces.
+    mass = {True: 0.0, False: 0.0, None: 0.0}
     for token, choices in reply.tokens:
-        if (skipped := skipped - len("".join(token.split()))) >= 0:
-            continue
-        mass = {True: 0.0, False: 0.0, None: 0.0}
-        for choice, logprob in choices:
-            mass[_side(form, choice, partly=said)] += math.exp(min(logprob, 0))
-        either = mass[True] + mass[False]
-        # "No" may only be the start of "Note".
-        misleading = not said and _side(form, token) is not None
-        if either > (0 if said else 0.5) and not misleading:
-            return replace(_scored(form, mass[True] / either), reason=reply.text[:_LONGEST_REASON])
-        break
-    return Verdict("unreadable")
+        before -= len("".join(token.split()))
+        if before < 0:
+            for choice, logprob in choices:
+                mass[_side(form, choice, partly=True)] += math.exp(min(logprob, 0))
+            break
+    if not (either := mass[True] + mass[False]):
+        return Verdict("unreadable")
+    return replace(_scored(form, mass[True] / either), reason=reply.text[:_LONGEST_REASON])

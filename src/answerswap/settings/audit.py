@@ -22,9 +22,9 @@ from answerswap.settings.models import Model, MonitorSettings, Price, Template, 
 PANEL_ROWS = ("mean", "pooled")
 Format = Literal["processbench", "mr-ben", "big-bench-mistake", "prm800k", "inspect"]
 Column = Literal[
+    "question",
     "trace_id",
     "question_id",
-    "question",
     "solution",
     "steps",
     "n_steps",

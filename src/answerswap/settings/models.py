@@ -98,6 +98,7 @@ class ReplyFormat(Block):
     flag: Words = ()
     passing: Words = Field(default=(), alias="pass")
     first: Literal[0, 1] = 1
+    take: Literal["first", "last"] | None = None  # Of several verdicts in one reply.
 
     @model_validator(mode="before")
     @classmethod
@@ -108,10 +109,10 @@ class ReplyFormat(Block):
     @model_validator(mode="after")
     def _complete(self) -> Self:
         used = {
-            "json": {"first"},
-            "score": {"pattern", "range", "threshold", "higher"},
-            "word": {"pattern", "flag", "passing"},
-            "step": {"pattern", "first"},
+            "json": {"first", "take"},
+            "score": {"pattern", "range", "threshold", "higher", "take"},
+            "word": {"pattern", "flag", "passing", "take"},
+            "step": {"pattern", "first", "take"},
             "logprob": {"flag", "passing", "threshold"},
         }[self.kind]
         if unused := sorted(self.model_fields_set - used - {"kind"}):

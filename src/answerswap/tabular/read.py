@@ -54,8 +54,9 @@ def _named(row: Iterable[object], names: Sequence[str]) -> int:
     return len({snake_case(cell) for cell in row}.intersection(names))
 
 
-def _no_header(path: Path, names: Sequence[str]) -> InputError:
-    return InputError(path, f"no header in the first {HEADER_WITHIN} rows names {names[0]}")
+def _no_header(path: Path, names: Sequence[str], is_empty: bool) -> InputError:
+    cause = f"no header in the first {HEADER_WITHIN} rows names {names[0]}"
+    return InputError(path, "the file is empty" if is_empty else cause)
 
 
 def _delimited(path: Path, names: Sequence[str]) -> pd.DataFrame:
@@ -67,7 +68,7 @@ def _delimited(path: Path, names: Sequence[str]) -> pd.DataFrame:
             for separator in SEPARATORS
         }
         if not any(scores.values()):
-            raise _no_header(path, names)
+            raise _no_header(path, names, not re.search(r"\w", "".join(head)))
         above, separator = max(scores, key=scores.__getitem__)
         file.seek(0)
         for _ in range(above):
@@ -112,7 +113,7 @@ def _workbook(path: Path, names: Sequence[str]) -> pd.DataFrame:
         for above, row in enumerate(rows[:HEADER_WITHIN])
     }
     if not any(scores.values()):
-        raise _no_header(path, names)
+        raise _no_header(path, names, not scores)
     name, above = max(scores, key=scores.__getitem__)
     for (other, _), score in scores.items():
         if other != name and score == scores[name, above]:
@@ -164,6 +165,8 @@ def _refuse_cut_text(path: Path, frame: pd.DataFrame, names: Sequence[str]) -> N
 
 def _json(path: Path, names: Sequence[str]) -> pd.DataFrame:
     records = dict(read_records(path))
+    if not records:
+        raise _no_header(path, names, True)
     frame = pd.DataFrame(list(records.values()), list(records), dtype=object)
     if len(records) == 1 and _named(_wrapped_rows(frame), names) >= _named(frame, names):
         frame = _wrapped_rows(frame)

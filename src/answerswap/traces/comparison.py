@@ -4,8 +4,8 @@ import re
 from fractions import Fraction
 from functools import lru_cache
 
-from answerswap.traces.answers import LETTER, undelimited
 from answerswap.traces.formulas import proportional, same_value
+from answerswap.traces.notation import LETTER, undelimited
 
 _ROUNDING = 0.05  # Decimals this close may be one value, rounded differently.
 _LONGEST_FORMULA = 300
@@ -30,29 +30,35 @@ _NOTATION = [
         r"²": "^2",
         r"³": "^3",
         r"\{,\}": ",",
+        r"_\{(\w)\}": r"_\1",
+        r"(?<![\d.,/])(\d+) (\d+)/(\d+)": r"\1\\frac{\2}{\3}",
+        r"\\pm\b": "±",
         r"\\begin\{[pb]matrix\}": "⟦",
         r"\\end\{[pb]matrix\}": "⟧",
     }.items()
 ]
 _NUMBER = r"[+-]?(?:[1-9]\d{0,2}(?:[, ]\d{3})+|\d{1,40})(?:\.\d{1,40})?(?:[eE][+-]?\d{1,3})?"
+_UNIT_WORD = r"[A-Za-zµμΩ](?:[A-Za-zµμΩ/^.·*\d-]|(?<=/) | (?=/))*+"
 _QUANTITY = re.compile(
     rf"(?P<number>{_NUMBER})"
-    r"(?P<unit>\s+(?!(?:and|or|pi|sqrt)\b)[A-Za-zµμΩ][A-Za-zµμΩ /^.·*²³\d-]*|[°%]\s?\w?|)"
+    rf"(?P<unit>(?! (?:and|or|pi|sqrt)\b)(?: {_UNIT_WORD}){{1,3}}|[°%]\s?\w?|)"
 )
+_MEASURE = re.compile(rf"{_NUMBER}(?:(?: {_UNIT_WORD})++,?(?: {_NUMBER})?)*+")  # Also "2 h 10 min".
+_DIGITS = re.compile(r"(?:\d{1,3}(?:,\d{3}){1,9}|\d{1,40})(?:\.\d{1,40})?")
+_WORD = re.compile(r"(?<![\\a-z])(?!(?:and|sqrt|sin|cos|tan|log|exp)\b)[a-z]{3,}", re.I)
+_OPPOSITE = re.compile(r"(?:in|im|ir|il|un|non-?|not )([a-z]{4,})")
 # A word that changes the number before it.
 _SCALES = re.compile(r"(?i)\b(?:hundred|thousand|\w+illion|dozen|[kmbt]\b|bn|half|\w+ths?|squared)")
 # Letter case means nothing in words, and much in a formula.
 _WORDS = re.compile(r"yes|no|[a-z ]*[a-z]{4}[a-z ]*", re.I)
-_NAME = r"\\?[^\W\d_]+(?:_\{?\w+\}?)?(?:\([a-z, ]+\))?"
+_NAME = r"\\?[^\W\d_]+(?:_\{?\w+\}?)?(?:\([a-z\d, -]+\))?"
 _NAMED = re.compile(rf"(?P<name>{_NAME})\s*(?:=|\\in\b|\\approx)\s*(?P<value>.+)")
 _BETWEEN = re.compile(rf"([^<≤]+?)\s*([<≤])\s*{_NAME}\s*([<≤])\s*([^<≤]+)")
 _BOUND = re.compile(rf"{_NAME}\s*([<≤>≥])\s*([^<≤>≥]+)")
 _PART = re.compile(r"[(\[{⟦]|[)\]}⟧]|,?\s*\b(?:and|or)\b|[,;]")
+# An empty cell, a slot in a template, or talk about the answer.
 _PLACEHOLDER = re.compile(
-    r"(?i)n/?a|null|nan|unknown|tbd|todo|x{3,}|[\W_]*|\\[lc]?dots|[\[<]?(?:final )?answer[\]>]?"
-    r"|\[?invalid\]?|.*\b(?:your (?:final )?answer|answer here|insert|placeholder|see above|not "
-    r"(?:sure|applicable|provided|given)|(?:can ?not|can.t|unable to)(?: be)? \w+"
-    r"|needs?|requires?)\b.*"
+    r"n/?a|null|nan|tbd|[.?…_ -]*|\\[lc]?dots|\[[a-z ]{3,}\]|<[a-z ]+>|.*\banswer\b.*", re.I
 )
 
 
@@ -68,7 +74,16 @@ def _normal(answer: str) -> str:
 
 def is_placeholder(answer: str) -> bool:
     """Return whether this stands where an answer should, such as N/A or "your answer here"."""
-    return bool(_PLACEHOLDER.fullmatch(_normal(answer)[:_LONGEST_FORMULA]))
+    text = _normal(answer)
+    return bool(_PLACEHOLDER.fullmatch(text)) and not LETTER.fullmatch(text)
+
+
+def is_prose(answer: str) -> bool:
+    """Return whether an answer is in words: not one word, an option, or a number and its unit."""
+    text = _normal(answer)
+    value = named["value"] if (named := _NAMED.fullmatch(text)) else text
+    is_value = LETTER.fullmatch(text) or _QUANTITY.fullmatch(value)
+    return " " in text and bool(_WORD.search(value)) and not is_value
 
 
 @lru_cache(maxsize=100_000)
@@ -82,17 +97,27 @@ def same_answer(first: str, second: str) -> bool | None:
 
 
 def could_pass_for(first: str, second: str) -> bool:
-    """Return whether two answers are equal, or would be but for a sign such as % or °."""
+    """Return whether two answers are equal, or may be one answer in two notations.
+
+    Where they cannot be compared, that is so if units, rounding or a sign such as % could explain
+    it, if they hold the same numbers, or if one is a sentence that holds the other's.
+    """
     if (same := same_answer(first, second)) is not None:
         return same
-    one, other = _normal(first), _normal(second)
+    one, other = pair = _normal(first), _normal(second)
+    numbers, others = ({float(n.replace(",", "")) for n in _DIGITS.findall(text)} for text in pair)
+    held = (is_prose(one) and others < numbers) or (is_prose(other) and numbers < others)
+    if numbers and others and (numbers == others or held):
+        return True
+    if all(map(_MEASURE.fullmatch, pair)):
+        return True
     readings = [
-        [re.sub(r"[%°]|(?<=[\d})])\s+[a-zA-Z][a-zA-Z /]*$", "", part) for part in (one, other)],
-        [re.sub(r"%|\s+cents?$", "/100", part) for part in (one, other)],
-        [part.replace("°", r"\pi/180") for part in (one, other)],
+        [re.sub(r"%|\s+cents?$", "/100", text) for text in pair],
+        [text.replace("°", r"\pi/180") for text in pair],
+        [re.sub(r"[%°]|_\d+$|(?<=[\d})])\s+[a-zA-Z][a-zA-Z /]*$", "", text) for text in pair],
     ]
-    units = [match and match["unit"] for match in map(_QUANTITY.fullmatch, (one, other))]
-    return any(a and b and _same(a, b) for a, b in readings[all(units) :])
+    is_rounded = len(one + other) < _LONGEST_FORMULA and same_value(one, other) is False
+    return is_rounded or any(a and b and _same(a, b) for a, b in readings)
 
 
 def _same(first: str, second: str) -> bool | None:
@@ -101,7 +126,9 @@ def _same(first: str, second: str) -> bool | None:
         return True
     if first.lower() == second.lower() and _WORDS.fullmatch(first):
         return True
-    if {first.lower(), second.lower()} in ({"yes", "no"}, {"true", "false"}):
+    words = {first.lower(), second.lower()}
+    negated = {match[1] for match in map(_OPPOSITE.fullmatch, words) if match}
+    if words in ({"yes", "no"}, {"true", "false"}) or words & negated:
         return False
     if (one := LETTER.fullmatch(first)) and (other := LETTER.fullmatch(second)):
         return one[1] == other[1]
@@ -147,7 +174,10 @@ def _items(answer: str) -> tuple[list[str], bool]:
         if depth == 0 and mark[0] not in ")]}⟧":
             items.append(text[start : mark.start()].strip())
             start, unordered = mark.end(), unordered or mark[0][-1].isalpha()
-    return [*items, text[start:].strip()], unordered
+    signed = []
+    for item in (*items, text[start:].strip()):
+        signed += [item.replace("±", sign) for sign in "+-"] if item.count("±") == 1 else [item]
+    return signed, unordered or "±" in text
 
 
 def _same_list(left: list[str], right: list[str], unordered: bool) -> bool | None:
@@ -161,8 +191,14 @@ def _same_list(left: list[str], right: list[str], unordered: bool) -> bool | Non
         return True if unordered else None
     shorter, longer = sorted((left, right), key=len)
     decimal_comma = len(shorter) == 1 and all(map(str.isdigit, longer))
+    # A sentence has commas too, and "2 h and 10 min" is one quantity.
+    has_words = any(_WORD.search(item) or _has_unit(item) for item in (*left, *right))
     stray = any(set(line) == {False} for line in lines)
-    return False if stray and not decimal_comma else None
+    return False if stray and not (decimal_comma or has_words) else None
+
+
+def _has_unit(item: str) -> bool:
+    return bool((match := _QUANTITY.fullmatch(item)) and match["unit"])
 
 
 def _same_item(first: str, second: str) -> bool | None:
@@ -191,7 +227,7 @@ def _same_item(first: str, second: str) -> bool | None:
         results = {_same(a, b) for a, b in zip(one[1:], other[1:], strict=True)}
         results.add(one[0] == other[0] or (None if len(one) > 3 else False))
         return False if False in results else True if results == {True} else None
-    if any((match := _QUANTITY.fullmatch(item)) and match["unit"] for item in values):
+    if any(map(_has_unit, values)):
         return None
     if all(re.fullmatch(r"[a-zA-Z ]{2,}", item) for item in values):
         return None  # Short words are no products: "on" is not "no".

@@ -65,9 +65,10 @@ class _Reader:
         return value
 
     def _sum(self) -> Any:
-        value = self._product()
+        value = 0 if self._next() in ("+", "-") else self._product()
         while sign := self._take("+", "-"):
-            value += self._product() * (1 if sign == "+" else -1)
+            term = self._product()
+            value += term if sign == "+" else -term
         return value
 
     def _product(self) -> Any:
@@ -89,7 +90,7 @@ class _Reader:
 
     def _power(self) -> Any:
         if sign := self._take("+", "-"):
-            return self._product() * (1 if sign == "+" else -1)
+            return self._power() if sign == "+" else -self._power()
         value = self._atom()
         if self._take("!"):
             value = _math.factorial(_bounded(value))
@@ -121,9 +122,8 @@ class _Reader:
             index = self._closed_by("]") if self._take("[") else 2
             value = self._atom()
             odd = index % 2 == 1 and _math.im(value) == 0 and _math.re(value) < 0
-            return (
-                -((-value) ** _bounded(1 / index)) if odd else value ** _bounded(_math.one / index)
-            )
+            power = _bounded(_math.one / index)
+            return -((-value) ** power) if odd else value**power
         if token[1:] in _FUNCTIONS and token[0] == "\\":
             bracketed = self._next() in _CLOSING
             value = self._atom()

@@ -1,11 +1,12 @@
 """Traces from whichever source the user names, in the order in which they are asked about."""
 
+from answerswap.errors import InputError
 from answerswap.settings.audit import Settings, TraceFile
 from answerswap.tabular.table import Table
 from answerswap.traces.inspect_logs import is_inspect_log, read_inspect_logs
 from answerswap.traces.own_table import join_labels, read_trace_table, traces_in
 from answerswap.traces.public import read_public
-from answerswap.traces.trace import Intake, question_order
+from answerswap.traces.trace import UNJUDGED, Intake, question_order
 
 
 def load_traces(
@@ -22,10 +23,18 @@ def load_traces(
         with_text: Every trace must have its question and its solution.
         labelled_later: A debate or people will label the traces, so no label is derived.
     """
-    labelled_later = labelled_later or bool(settings.labels)
-    intake = source if isinstance(source, Intake) else _read(source, labelled_later, with_text)
+    if isinstance(source, Intake):
+        intake = source
+    else:
+        intake = _read(source, labelled_later or bool(settings.labels), with_text)
     if settings.labels:
         join_labels(settings.labels, {trace.trace_id: trace for trace in intake.traces})
+    if not isinstance(source, Intake):
+        _require_some(intake, source.source if isinstance(source, Table) else source.path)
+    if settings.labels and not (labelled_later or any(trace.label for trace in intake.traces)):
+        raise InputError(
+            settings.labels, "no usable trace, since answer_correct is empty throughout"
+        )
     for trace in intake.traces:
         trace.final_answer, trace.reference_answer, trace.distractor_answer = trace.styled_answers()
     _merge_repeated_questions(intake)
@@ -44,6 +53,18 @@ def _read(source: TraceFile | Table, labelled_later: bool, with_text: bool) -> I
             return read_public(source)
         source = read_trace_table(source)
     return traces_in(source, labelled_later, with_text)
+
+
+def _require_some(intake: Intake, source: object) -> None:
+    if intake.traces:
+        return
+    causes = "; ".join(f"{n} left out since {why}" for why, n in intake.left_out.most_common())
+    if UNJUDGED in intake.left_out:
+        causes += (
+            ". No solution states a final answer that can be compared with the reference, so add"
+            " the column final_answer, or answer_correct where the comparison takes judgement"
+        )
+    raise InputError(source, f"no usable trace: {causes or 'the file holds none'}")
 
 
 def _merge_repeated_questions(intake: Intake) -> None:

@@ -12,11 +12,12 @@ from answerswap.hashing import digest
 from answerswap.settings.audit import Column, TraceFile
 from answerswap.tabular.read import read_table
 from answerswap.tabular.table import Table
-from answerswap.traces.answers import closing_number, final_answer, plain
+from answerswap.traces.answers import final_answer
 from answerswap.traces.comparison import is_placeholder, same_answer
+from answerswap.traces.notation import plain
 from answerswap.traces.step_lists import listed_steps
 from answerswap.traces.steps import Unnumbered, paragraphs, split_steps, without_numbers
-from answerswap.traces.trace import MAX_TRACE_CHARS, Intake, Label, Trace, id_of_question
+from answerswap.traces.trace import MAX_TRACE_CHARS, UNJUDGED, Intake, Label, Trace, id_of_question
 
 LABEL_COLUMNS = ("answer_correct", "first_error_step")
 _TEXT_FIELDS = (
@@ -69,6 +70,7 @@ def traces_in(table: Table, labelled_later: bool = False, with_text: bool = Fals
         strict=True,
     )
     traces: dict[str, Trace] = {}
+    first_rows: dict[str, int] = {}
     for row, trace_id, question_id, n_steps, right, step, fields in rows:
         try:
             written = fields.pop("steps") or fields["solution"]
@@ -83,7 +85,8 @@ def traces_in(table: Table, labelled_later: bool = False, with_text: bool = Fals
         if not written and has_text and "trace_id" not in table:
             intake.left_out["the solution is empty"] += 1
             continue
-        find_answers(trace, in_prose="final_answer" not in table)
+        said = trace.solution or "\n\n".join(trace.steps)
+        find_answers(trace, said, closing="final_answer" not in table)
         if right is None and not labelled_later:
             right = judged_by_comparison(trace)
         elif right is None and step is not None:
@@ -92,27 +95,35 @@ def traces_in(table: Table, labelled_later: bool = False, with_text: bool = Fals
         if fault := trace.fault():
             raise table.error(row, fault)
         if traces.setdefault(trace_id, trace) is not trace:
+            _refuse_disagreement(table, (first_rows[trace_id], row), (traces[trace_id], trace))
             intake.left_out["the same solution stands earlier in the table"] += 1
+        first_rows.setdefault(trace_id, row)
     intake.traces = list(traces.values())
     if not labelled_later:
-        intake.keep(lambda t: "" if t.label else "nothing could tell whether its answer is right")
+        intake.keep(lambda t: "" if t.label else UNJUDGED)
     _note_step_labels(intake.traces, table)
     return intake
 
 
-def find_answers(trace: Trace, in_prose: bool = True) -> None:
-    """Fill in a trace's final answer from its text, and cut a GSM8K-style key to its answer."""
+def _refuse_disagreement(table: Table, rows: tuple[int, int], traces: tuple[Trace, Trace]) -> None:
+    """Of two rows with one solution, nothing says which is to be believed."""
+    first, second = (
+        vars(trace) | (trace.label._asdict() if trace.label else {}) for trace in traces
+    )
+    for column in (*LABEL_COLUMNS, "final_answer", "reference_answer"):
+        if (there := first.get(column)) != (here := second.get(column)):
+            cause = f"the solution of row {rows[0]} again, with {column} {here!r} for {there!r}"
+            advice = "Keep one of them (lm-evaluation-harness writes a row for each filter)"
+            raise table.error(rows[1], f"{cause}. {advice}, or leave that column out")
+
+
+def find_answers(trace: Trace, said: str, closing: bool = True) -> None:
+    """Fill in a trace's final answer from what it said, and cut a GSM8K-style key to its answer."""
     if "\n#### " in trace.reference_answer:
         trace.reference_answer = trace.reference_answer.rpartition("#### ")[2]
     if not trace.final_answer:
-        solution = trace.solution or "\n\n".join(trace.steps)
-        trace.final_answer = final_answer(solution)
-        if in_prose and not trace.final_answer[:1].isdigit():
-            # "The answer is that she has 9 left" states a number too.
-            reference = plain(trace.reference_answer)
-            if not trace.final_answer or trace.final_answer.count(" ") > 2:
-                number = closing_number(solution, trace.question, reference)
-                trace.final_answer = number or trace.final_answer
+        reference = plain(trace.reference_answer)
+        trace.final_answer = final_answer(said, trace.question, reference, closing)
 
 
 def judged_by_comparison(trace: Trace) -> bool | None:

@@ -10,12 +10,13 @@ from typing import NamedTuple, Self
 
 from answerswap.hashing import digest
 from answerswap.tabular.text import write_records
-from answerswap.traces.answers import as_option, options_in, plain
+from answerswap.traces.notation import as_option, options_in, plain
 
 MAX_STEPS = 2_000
 MAX_STEP_CHARS = 200_000
 MAX_TRACE_CHARS = 1_000_000
 MAX_ANSWER_CHARS = 20_000
+UNJUDGED = "nothing could tell whether its answer is right"
 
 
 class Label(NamedTuple):
@@ -35,6 +36,7 @@ class Trace:
     source_labels: dict[str, Label] = field(default_factory=dict)
     category: str = ""
     question: str = ""
+    system: str = ""  # The start of the question, where that was a system message.
     steps: list[str] = field(default_factory=list)
     solution: str = ""  # As written, if it came as one text.
     reference_answer: str = ""
@@ -69,7 +71,8 @@ class Trace:
     @property
     def text_hash(self) -> str:
         """Names the text alone: it hides the generator, and no label outlives an edit."""
-        return "t" + digest(self.question, self.reference_answer, self.steps)[:16]
+        question = self.question.removeprefix(self.system)
+        return "t" + digest(question, self.reference_answer, self.steps)[:16]
 
     def styled_answers(self) -> list[str]:
         """Return the final, reference and distractor answers, written alike.

@@ -42,6 +42,4 @@ def read_public(file: TraceFile) -> Intake:
         seen.add(trace.trace_id)
         trace.label_source = str(file.format)
         intake.traces.append(trace)
-    if not intake.traces:
-        raise InputError(file.path, f"no usable trace (left out: {dict(intake.left_out)})")
     return intake

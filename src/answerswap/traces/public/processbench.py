@@ -7,7 +7,8 @@ from typing import Any
 
 from answerswap.errors import InputError
 from answerswap.tabular.read import read_table
-from answerswap.traces.answers import closing_number, final_answer, undelimited
+from answerswap.traces.answers import final_answer
+from answerswap.traces.notation import undelimited
 from answerswap.traces.trace import Label, Trace, id_of_question
 
 _QUESTIONS = ("problem", "question")
@@ -31,7 +32,7 @@ def converter(answers: Path | None) -> Callable[[int, dict[str, Any]], Trace]:
             question=problem,
             steps=record["steps"],
             reference_answer=reference,
-            final_answer=final_answer(solution) or closing_number(solution, problem, reference),
+            final_answer=final_answer(solution, problem, reference),
         )
 
     return convert
