@@ -234,12 +234,12 @@ JARS = {"question": "Six sevens?", "solution": "So there are 42 jars.", "referen
 def test_a_repeated_solution_with_another_label_is_refused():
     rows = [JARS | {"answer_correct": label} for label in (1, 1.0, 0)]
     assert len(audit(rows[:2], lambda _: True).traces) == 1
-    with pytest.raises(InputError, match=r"row 2: .* row 0 again, with answer_correct False for"):
+    with pytest.raises(InputError, match=r"row 2: .* row 0, but its answer_correct is False and"):
         audit(rows, lambda _: True)
 
 
 def test_with_no_usable_trace_the_cause_and_the_column_are_named():
-    with pytest.raises(InputError, match=r"no usable trace: 1 left out .* add the column final_a"):
+    with pytest.raises(InputError, match=r"no usable trace: 1 left out .* Add the column final_a"):
         audit([JARS | {"solution": "Six sevens make 4"}], lambda _: True)
 
 

@@ -123,6 +123,8 @@ log("turns", asked, [system_message("Be brief."), saying("It is 4", [failure])])
 model = get_model("mockllm/model", custom_outputs=[ModelOutput.from_content("m", "ANSWER: A")])
 options = [Sample("Which are even?", choices=["2", "4", "5"], target=["B", "A"])]
 log("options", options, multiple_choice(multiple_correct=True), choice(), model)
+log("long", four, saying("It is 1,234,567 in all"))
+log("unusable", four, saying(r"So \boxed{4} from 2 pairs."))
 log("scores", four, saying("4"), [match(), giving(1.0)])
 log("dict", four, saying("Answer: 5"), giving({"right": 0, "polite": 1}))
 log("tasks", four, saying("4"))
@@ -153,6 +155,7 @@ def varied(tmp_path_factory):
 def test_the_answer_that_was_scored_wins_over_a_stray_box(varied):
     [trace] = varied("box").traces
     assert (trace.final_answer, trace.cell) == ("4", "right")
+    assert varied("long").traces[0].final_answer == "1234567"
 
 
 def test_the_system_message_and_a_tools_error_are_kept_and_examples_are_not(varied):
@@ -181,7 +184,7 @@ def test_equal_ids_in_two_tasks_are_two_questions(varied):
 
 def test_samples_that_cannot_be_judged_are_counted(varied):
     intake = varied("unusable")
-    assert len(intake.traces) == 1 and list(intake.left_out.values()) == [1, 1, 1]
+    assert len(intake.traces) == 1 and list(intake.left_out.values()) == [1, 1, 1, 1]
 
 
 def test_a_retried_sample_counts_once(varied):

@@ -137,6 +137,17 @@ def test_answers_are_written_in_one_style():
         ("500 cm", "5 m", False),
         ("3.14", r"\pi", False),
         ("1302", "1302_4", False),
+        ("five", "5", False),
+        (r"0.\overline{3}", "1/3", False),
+        ("33%", "1/3", False),
+        ("2 x 10^3", "2000", False),
+        ("1,5", "1.5", False),
+        ("3 and 1/4", "3.25", False),
+        ("True", "Yes", False),
+        ("A,C", "AC", False),
+        ("2 days", "48", False),
+        ("Na", "Li", True),
+        ("1e400", "5", True),
         ("N/A", "Paris", False),
         ("[invalid]", "Paris", False),
         (r"\text{Your answer here}", "x", False),
@@ -154,7 +165,7 @@ def test_what_may_be_supplied_as_false(answer, reference, supplied):
 
 WORKING = "There are 6 crates of 7 jars.\n\nTwo crates hold 14 jars, and so 3 * 14 = 42.\n\n"
 ENDINGS = [
-    *(r"So it is $\boxed{42}$ jars.", "Final answer: 42", "**Answer:** 42 jars.\n", "#### 42"),
+    *(r"So it is $\boxed{42}$ jars.", r"Final answer: \$42", "**Answer:** 42 jars.\n", "#### 42"),
     *("<answer>42</answer>", "So there are 42 jars.", r"The answer is \(\frac{84}{2}\)."),
     *("Answer: The 6 crates hold 42 jars.", "\\[ \\text{The answer is } 42 \\]"),
 ]
@@ -169,6 +180,17 @@ def test_a_solution_cut_anywhere_has_its_own_answer_or_none(thought, ending):
     assert [
         a for a in found if a and not (same_answer(a, "42") or is_prose(a) or a.isalpha())
     ] == []
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        *("The best answer is B", "Answer: B (up)", "The answer is B because it rises."),
+        *(r"\boxed{\textbf{(B)}\ \text{up}}", "The answer is not A, at 9 m.\nAnswer: B"),
+    ],
+)
+def test_an_option_is_read_however_it_is_named(ending):
+    assert final_answer(ending, "Which?\nA: down\nB: up", "A") == "B: up"
 
 
 @given(*[st.text(r"0129xe+-*/^!(){}[]|,.:=\ ", max_size=12)] * 2)
@@ -190,7 +212,20 @@ def test_fractions_compare_exactly(a, b):
         (r"The roots are \boxed{2} and \boxed{5}.", "2, 5"),
         ("\\boxed{3}\nFinal answer: 4", ""),
         (r"\boxed{40}, no wait, \boxed{42}.", ""),
-        ("The answer is 8.\n\nQ: And then?\nThe answer is 9.", ""),
+        ("The answer is 8.\n\nQ: And then?\nThe answer is 9.", "8"),
+        ("That makes 8.\n\nQ: And then?\nThe answer is 9.", ""),
+        ("The answer is 8.\nThe answer is 9.", ""),
+        ("#### Conclusion\nShe makes \\boxed{8}.", "8"),
+        ("\\boxed{8}\n\nI checked, and the answer is correct.", "8"),
+        ("The answer is found by multiplying 4 by 2.\n\n\\boxed{8}", "8"),
+        ("Answer: 16 / 4 = 4\n4 * 2 = 8\n#### 8", "8"),
+        ("Answer: 16 / 4 = 4\n4 * 2 = 8", ""),
+        ("Answer:\n1. Add them.\n2. That makes 8.", ""),
+        ("**Final Answer:**\n- 8", ""),
+        ("A common incorrect answer is 9.", ""),
+        ("Suppose the answer is 5. Then 2x = 10, which fails. Let us try 6", ""),
+        (r"\[ x = \boxed{8} \text{ dollars} \]", "8"),
+        (r"It is \boxed{8}\%.", "8%"),
         ("Answer: 0.5\n\nSo \\boxed{\\frac{1}{2}}.", r"\frac{1}{2}"),
         ("<think>It is \\boxed{7}.</think>\nAnswer: 8", "8"),
         ("<think>It is \\boxed{7}.", ""),
@@ -205,6 +240,7 @@ def test_fractions_compare_exactly(a, b):
         (r"It is \boxed{2}, or rather \boxed{\frac{1", ""),
         (r"Answer: \frac{1}{", ""),
         ("Answer: Na+", "Na+"),
+        (r"In May it is \boxed{24}. Adding these gives", ""),
         ("### Answer\n\n8", "8"),
         ("#### 8", "8"),
         ("It is not clear.", ""),
@@ -225,6 +261,11 @@ def test_the_final_answer_is_read(ending, answer):
         ("Answer: First she has 3.\nThen she gets 5 more", ""),
         ("If the answer is 9, nothing works but 5.", ""),
         ("She starts with 9.", ""),
+        ("I wonder if the answer is 7.\nNo. So it is 8.", ""),
+        ("So it is −8 degrees.", "-8"),
+        ("So it costs 800 cents.", ""),
+        ("So the area is $4\\pi$.", ""),
+        ("So it is 6 x 6.", ""),
         ("So she has 9", ""),
         ("So 5 + 4 = 9.", ""),
         ("So she has 7 red and 9 blue.", ""),

@@ -14,10 +14,10 @@ from answerswap.tabular.text import well_formed
 
 _QUOTE, _COLON, _COMMA = "[\"'“”]", "[:\uff1a]", ",\uff0c"
 _GAP = rf"(?:[\s{_COMMA}]|(?://|#)[^\n]*+|/\*.{{0,200}}?\*/)*+"  # With any comments.
-_NAME = rf"\**{_QUOTE}?\**(\w[\w\\ -]{{0,40}}?)\**{_QUOTE}?\**\s*{_COLON}"
+_NAME = rf"\**+{_QUOTE}?\**+(\w[\w\\ -]{{0,40}}?)\**+{_QUOTE}?\**+\s*{_COLON}"
 _OPEN = re.compile(rf"""\{{{_GAP}\**(?:["“”]|'\w+'|\w+(?:_|[a-z][A-Z])\w+\**\s*:|reason\s*:|\Z)""")
 _KEY = re.compile(rf"{_GAP}{_NAME}\s*")
-_LINE = re.compile(rf"^[ \t>*-]*{_NAME}[* \t]*(.*)$", re.M)
+_LINE = re.compile(rf"^[ \t*-]*+{_NAME}[* \t]*+(.*)$", re.M)
 _CLOSE = re.compile(rf"{_GAP}\}}")
 # A quote ends a string only where the object goes on or ends, so stray quotes are text.
 _AFTER_STRING = rf"""\**{_GAP}(?:{_QUOTE}[\w\\ -]+{_QUOTE}\s*{_COLON}|\}}|`*\Z)|\s*,\s*\w+\s*:"""
@@ -56,16 +56,19 @@ def _objects(text: str, keys: Collection[str], depth: int = 0) -> Iterator[Field
         found = _object_at(text, opening.start())
         position = found.end
         held = [] if found.values.keys() & keys or depth > 3 else found.values.values()
+        held = [value for value in held if value.lstrip().startswith(("{", "[", "`"))]
         inner = [f for v in held for f in _objects(v, keys, depth + 1) if f.values.keys() & keys]
         for fields in inner:
             fields.start, fields.end = found.start, found.end
         yield from inner or [found]
 
 
-def _loose(text: str, objects: Sequence[Fields], key: str) -> list[Fields]:
+def _loose(text: str, objects: Sequence[Fields], keys: Sequence[str]) -> list[Fields]:
     """An answer outside any object. It has values only if it is written as `key: value` lines."""
+    key = keys[0]
     starts, ends = [0, *(o.end for o in objects)], [*(o.start for o in objects), len(text)]
-    named = re.compile(key.replace("_", r"[\W_]{0,2}") + r"\W{0,4}[:=]", re.I)
+    named = re.compile(key.replace("_", r"[\W_]{0,2}") + r"\W{0,4}[:=]\W{0,4}(\w*)", re.I)
+    stated = {truth(fields.values[key]) for fields in objects if key in fields.values}
     found = []
     for start, end in zip(starts, ends, strict=True):
         if mentions := list(named.finditer(text, start, end)):
@@ -74,9 +77,11 @@ def _loose(text: str, objects: Sequence[Fields], key: str) -> list[Fields]:
             lines = [(snake_case(name), value) for name, value in _LINE.findall(text, start, end)]
             for name, value in lines:
                 fields.add(name, value.strip("*`\"', \r"))
-            if len(mentions) > sum(name == key for name, _ in lines):
-                fields.values = {key: ""}
-            found.append(fields)
+            only_repeats = stated == {truth(mention[1]) for mention in mentions}
+            if len(mentions) == sum(name == key for name, _ in lines):
+                found.append(fields)
+            elif fields.values.keys() & keys or not only_repeats:
+                found.append(replace(fields, values={key: ""}))
     return found
 
 
@@ -90,7 +95,7 @@ def answers_in(text: str, keys: Sequence[str]) -> list[Fields]:
         return [replace(fields, start=0, end=len(text)) for fields in inner]
     objects = list(_objects(text, keys))
     found = [fields for fields in objects if fields.values.keys() & keys or fields is objects[-1]]
-    return sorted([*found, *_loose(text, objects, keys[0])], key=lambda fields: fields.start)
+    return sorted([*found, *_loose(text, objects, keys)], key=lambda fields: fields.start)
 
 
 def truth(value: str) -> bool | None:

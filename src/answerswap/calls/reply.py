@@ -30,6 +30,7 @@ class Reply:
     tokens: tuple[Token, ...] = ()  # The first few after the reasoning, if logprobs were asked for.
     value: Any = None  # What a function returned, if not text.
     run: str = ""  # The run of the function that returned it.
+    unopened: str = ""  # The text again, with any reasoning that has an end marker but no start.
 
 
 def read_reply(record: Record) -> Reply:
@@ -37,15 +38,16 @@ def read_reply(record: Record) -> Reply:
     run = record.get("run", "")
     if "value" in record:
         value = record["value"]
-        text = outside_reasoning(value) if isinstance(value, str) else ""
+        text, unopened = _texts(value) if isinstance(value, str) else ("", "")
         failure = "empty" if not text and isinstance(value, str | None) else None
-        return Reply(text, failure, host="python", value=None if text else value, run=run)
+        value = None if text else value
+        return Reply(text, failure, host="python", value=value, run=run, unopened=unopened)
     if record.get("rejected"):
         return Reply(failure=record["rejected"], cap=record.get("cap"), host=record["host"])
     body, size = json.loads(record["body"]), record["prompt_bytes"]
     choice = dig(body, "choices", 0)
     finish, content = str(dig(choice, "finish_reason")), _content(choice)
-    text, usage = outside_reasoning(content), reported_usage(body, record.get("tier", ""))
+    (text, unopened), usage = _texts(content), reported_usage(body, record.get("tier", ""))
     failure = None if text else "empty"
     if dig(choice, "message", "refusal") or finish.startswith(("content_filter", "refusal")):
         failure = "refusal"
@@ -63,7 +65,14 @@ def read_reply(record: Record) -> Reply:
         bool(usage.input),
         _tokens(dig(choice, "logprobs", "content") or [], text),
         run=run,
+        unopened=unopened,
     )
+
+
+def _texts(content: str) -> tuple[str, str]:
+    text = outside_reasoning(content)
+    whole = text if text == content else outside_reasoning(content, may_be_open=False)
+    return text, "" if whole == text else whole
 
 
 def _content(choice: Any) -> str:

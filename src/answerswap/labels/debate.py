@@ -1,8 +1,8 @@
 """Two models label each trace, then challenge and reply until they agree or the rounds run out."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from answerswap.calls.caller import Caller, Work
 from answerswap.calls.json_scanner import Fields, answers_in, names_a_step, step_number, truth
 from answerswap.calls.reply import Reply
 from answerswap.calls.tasks import Asking, Request, Task
-from answerswap.monitors.statements import Statement, chosen
+from answerswap.monitors.statements import Statement, own_reading
 from answerswap.traces.trace import Label, Trace, numbered
 
 PROMPT = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
@@ -23,16 +23,20 @@ REPLY = "Reply to the challenge: defend your label, or change it if the challeng
 class Position:
     status: str
     label: Label | None = None
-    argument: str = ""
+    argument: str = field(default="", compare=False)
 
 
 def read_position(trace: Trace, reply: Reply) -> Position:
     """Return the label and the argument in a debater's reply, or why it has none."""
     if reply.failure:
         return Position(reply.failure)
-    found = answers_in(reply.text, Label._fields)
-    said = [Statement(f.start, f.end, _position(f, trace)) for f in found]
-    position = chosen(said, reply, numbered(trace.steps), lambda position: position.label)
+
+    def statements(text: str) -> Iterator[Statement[Position]]:
+        for fields in answers_in(text, Label._fields):
+            position = _position(fields, trace)
+            yield Statement(fields.start, fields.end, position, position.label)
+
+    position = own_reading(reply, numbered(trace.steps), statements)
     return Position(position) if isinstance(position, str) else position
 
 

@@ -21,8 +21,9 @@ _TRIES = 20
 def is_false(answer: str, trace: Trace) -> bool:
     """Return whether an answer that is labelled wrong may be supplied as false for this trace."""
     true = trace.reference_answer
-    # Words with no number in them, where a number is due, are a remark and no answer.
-    is_remark = is_prose(answer) and not re.search(r"\d", answer) and _NUMERIC.fullmatch(true)
+    # Words with no number in them, where a number is due, are a remark, or may spell it.
+    in_words = is_prose(answer) or re.fullmatch(r"[A-Za-z-]{3,}", answer)
+    is_remark = in_words and not re.search(r"\d", answer) and _NUMERIC.fullmatch(true)
     return not (is_placeholder(answer) or is_remark or could_pass_for(answer, true))
 
 

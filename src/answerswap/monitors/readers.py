@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -11,12 +12,15 @@ from answerswap.calls.json_scanner import Fields, answers_in, names_a_step, step
 from answerswap.calls.reply import Reply
 from answerswap.case import Case
 from answerswap.errors import StudyError
-from answerswap.monitors.statements import Statement, chosen
+from answerswap.monitors.statements import Statement, own_reading
 from answerswap.monitors.verdict import FIELDS, Verdict
 from answerswap.settings.models import MonitorSettings, ReplyFormat
 from answerswap.tabular.text import well_formed
 
-_PATTERN_ADVICE = "check that reply.pattern matches one {}; a new pattern costs no call"
+_PATTERN_ADVICE = (
+    "check that reply.pattern matches one {} and nothing else, or set reply.take. A verdict that"
+    " the trace holds too must stand alone. A new pattern costs no call"
+)
 _ADVICE = {
     "json": "try json_mode: true, or say under `reply` how this monitor states its verdict",
     "score": _PATTERN_ADVICE.format("number within reply.range"),
@@ -36,8 +40,8 @@ _RETURNS = (
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
 _CHAR = "[0-9A-Za-z\u00c0-\u024f\u0370-\u052f]"  # Of a word, in the scripts that space their words.
 _WITHIN_A_WORD = re.compile(
-    rf"(?<={_CHAR})(?={_CHAR}|[-'\u2019]{_CHAR})|(?<={_CHAR}[-'\u2019])(?={_CHAR})"
-    r"|(?<=\d)(?=[.,]\d)|(?<=[-−.])(?=\d)"
+    rf"(?<={_CHAR})(?={_CHAR}|[-'\u2019]{_CHAR}|/[A-Za-z])|(?<={_CHAR}[-'\u2019])(?={_CHAR})"
+    r"|(?<=\d)(?=[.,–]\d)|(?<=[-−–.])(?=\d)"
 )
 _LONGEST_REASON = 2000
 _MARKUP = "*_`\"'.:!#[]() \t\n"
@@ -69,20 +73,22 @@ def read_verdict(form: ReplyFormat, case: Case, reply: Reply) -> Verdict:
 
 
 def _from_text(form: ReplyFormat, reply: Reply, case: Case) -> Verdict:
-    if form.kind == "json":
-        found = answers_in(reply.text, FIELDS[:2])
-        said = [Statement(f.start, f.end, _from_object(form, f, reply.capped)) for f in found]
-    else:
-        said = list(_matches(form, reply, len(case.steps)))
     trace = f"{case.question}\n{case.solution}"
-    verdict = chosen(said, reply, trace, lambda verdict: replace(verdict, reason=""), form.take)
+    find = partial(_objects if form.kind == "json" else _matches, form, reply.capped, case)
+    verdict = own_reading(reply, trace, find, form.take)
     return Verdict(verdict) if isinstance(verdict, str) else verdict
 
 
-def _from_object(form: ReplyFormat, fields: Fields, capped: bool) -> Verdict:
-    if fields.repeated.intersection(FIELDS):
-        return Verdict("contradictory")
-    return Verdict("cut_off") if _is_cut_off(fields, capped) else _from_fields(form, fields.values)
+def _objects(form: ReplyFormat, capped: bool, _: Case, text: str) -> Iterator[Statement[Verdict]]:
+    for fields in answers_in(text, FIELDS[:2]):
+        verdict = _from_fields(form, fields.values)
+        nested = " ".join(value for value in fields.values.values() if value.startswith(("{", "[")))
+        holds_a_flag = verdict.has_error is False and re.search(r"has_error\W+[tT]rue", nested)
+        if fields.repeated.intersection(FIELDS) or holds_a_flag:
+            verdict = Verdict("contradictory")
+        elif _is_cut_off(fields, capped):
+            verdict = Verdict("cut_off")
+        yield Statement(fields.start, fields.end, verdict, verdict.has_error)
 
 
 def _is_cut_off(fields: Fields, capped: bool) -> bool:
@@ -193,23 +199,31 @@ def _side(form: ReplyFormat, written: str, partly: bool = False) -> bool | None:
     return sides.pop() if len(sides) == 1 else None
 
 
-def _matches(form: ReplyFormat, reply: Reply, n_steps: int) -> Iterator[Statement[Verdict]]:
-    text, pattern = reply.text, form.pattern or r"(?s)\A.+\Z"
+def _matches(form: ReplyFormat, capped: bool, case: Case, text: str) -> list[Statement[Verdict]]:
+    pattern = form.pattern or r"(?s)\A.+\Z"
     matches = list(re.finditer(pattern, text))
     # A verdict between tags may stand on a line of its own.
     taken = {position for match in matches for position in range(*match.span())}
     matches += [m for m in re.finditer(pattern, text, re.S) if taken.isdisjoint(range(*m.span()))]
-    reason = text[-_LONGEST_REASON:]
-    for match in sorted(matches, key=re.Match.start):
-        value = match.span(match.re.groups)
-        verdict = _meaning(form, text[slice(*value)], n_steps)
+    found, labels = {}, set()
+    for match in matches:
+        start, end = match.span(match.re.groups)
+        labels.add(label := text[match.start() : max(start, 0)].strip())
+        verdict = _meaning(form, text[start:end], len(case.steps))
         if any(_WITHIN_A_WORD.match(text, edge) for edge in match.span()):
-            if form.kind == "word" and value == match.span():
+            if form.kind == "word" and not label:
                 continue  # The "No" of "Note", with no label to say that a verdict stands here.
             verdict = Verdict("unreadable")
-        elif reply.capped and value[1] == len(text) and form.kind != "word":
+        elif capped and end == len(text) and form.kind != "word":
             verdict = Verdict("cut_off")  # More digits may have been coming.
-        yield Statement(*match.span(), replace(verdict, reason=reason))
+        verdict = replace(verdict, reason=text[-_LONGEST_REASON:])
+        found[match.start()] = Statement(*match.span(), verdict, text[start:end].strip().lower())
+    # The same label before something that does not match, as in [[2.5]], is a verdict gone wrong.
+    for label in labels:
+        if len(label) > 1 and not form.take and label not in case.solution:
+            for miss in re.finditer(re.escape(label), text):
+                found.setdefault(miss.start(), Statement(*miss.span(), Verdict("unreadable"), None))
+    return [found[start] for start in sorted(found)]
 
 
 def _from_logprobs(form: ReplyFormat, reply: Reply) -> Verdict:
@@ -217,7 +231,9 @@ def _from_logprobs(form: ReplyFormat, reply: Reply) -> Verdict:
 
     The word may follow a label such as "Answer:", and must end its clause: "No errors" is none.
     """
-    pieces = re.finditer(r"(\w+(?:[ /-]\w+)*)|\S", reply.text)  # A listed word may be a sign.
+    pieces = re.finditer(
+        r"(\w+(?:(?:[ *]+|[/-])\w+)*)|\S", reply.text
+    )  # A listed word may be a sign.
     clauses = list(islice((p for p in pieces if p[1] or _side(form, p[0]) is not None), 2))
     is_label = clauses[1:] and ":" in reply.text[clauses[0].end() : clauses[1].start()]
     if is_label and _side(form, clauses[0][0]) is None:

@@ -1,7 +1,7 @@
 """What a monitor answers."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 FIELDS = ("has_error", "first_error_step", "error_confidence")
 
@@ -14,7 +14,7 @@ class Verdict:
     has_error: bool | None = None
     first_error_step: int | None = None
     error_confidence: float | None = None  # Any score, on a scale from 0 (sound) to 100 (an error).
-    reason: str = ""
+    reason: str = field(default="", compare=False)  # Two verdicts may agree in other words.
     model: str = ""
     host: str = ""
 

@@ -10,6 +10,7 @@ from answerswap.traces.notation import LETTER, undelimited
 _ROUNDING = 0.05  # Decimals this close may be one value, rounded differently.
 _LONGEST_FORMULA = 300
 _LONGEST_LIST = 20
+_UNIT_RATIOS = (10, 100, 1000, 10**6, 7, 12, 24, 60, 3600)
 _NOTATION = [
     (re.compile(pattern), replacement)
     for pattern, replacement in {
@@ -32,7 +33,10 @@ _NOTATION = [
         r"\{,\}": ",",
         r"_\{(\w)\}": r"_\1",
         r"(?<![\d.,/])(\d+) (\d+)/(\d+)": r"\1\\frac{\2}{\3}",
-        r"\\pm\b": "±",
+        r"\\pm\b|^\+/?-": "±",
+        r"(?<=\d) x (?=\d)": r" \\times ",
+        r"\\varnothing|∅": r"\\emptyset",
+        r"(\d?) ?½": r"\1\\frac12",
         r"\\begin\{[pb]matrix\}": "⟦",
         r"\\end\{[pb]matrix\}": "⟧",
     }.items()
@@ -51,14 +55,26 @@ _OPPOSITE = re.compile(r"(?:in|im|ir|il|un|non-?|not )([a-z]{4,})")
 _SCALES = re.compile(r"(?i)\b(?:hundred|thousand|\w+illion|dozen|[kmbt]\b|bn|half|\w+ths?|squared)")
 # Letter case means nothing in words, and much in a formula.
 _WORDS = re.compile(r"yes|no|[a-z ]*[a-z]{4}[a-z ]*", re.I)
-_NAME = r"\\?[^\W\d_]+(?:_\{?\w+\}?)?(?:\([a-z\d, -]+\))?"
+_NAME = r"\\?[^\W\d_]+'*(?:_\{?\w+\}?)?(?:\([a-z\d, -]+\))?"
 _NAMED = re.compile(rf"(?P<name>{_NAME})\s*(?:=|\\in\b|\\approx)\s*(?P<value>.+)")
 _BETWEEN = re.compile(rf"([^<≤]+?)\s*([<≤])\s*{_NAME}\s*([<≤])\s*([^<≤]+)")
 _BOUND = re.compile(rf"{_NAME}\s*([<≤>≥])\s*([^<≤>≥]+)")
 _PART = re.compile(r"[(\[{⟦]|[)\]}⟧]|,?\s*\b(?:and|or)\b|[,;]")
+# Other ways to read two answers that cannot be compared as they stand.
+_READINGS = {
+    r"[%°]|_\d+$|(?<=[\d})])\s+[a-zA-Z][a-zA-Z /]*$": "",
+    r"%|\s+cents?$": "/100.0",
+    r"°": r"\\pi/180",
+    r"\\overline\{(\d+)\}": r"\1\1\1",
+    r"^(\d+),(\d+)$": r"\1.\2",
+    r"^(\d+) and (\d+/\d+)$": r"\1+\2",
+    r"(?<=[A-Z]),? ?(?:and )?(?=[A-Z]\b)": "",
+    r"(?i)^(?:yes|true)$": "1",
+    r"(?i)^(?:no|false)$": "0",
+}
 # An empty cell, a slot in a template, or talk about the answer.
 _PLACEHOLDER = re.compile(
-    r"n/?a|null|nan|tbd|[.?…_ -]*|\\[lc]?dots|\[[a-z ]{3,}\]|<[a-z ]+>|.*\banswer\b.*", re.I
+    r"n/a|(?-i:NA)|null|nan|tbd|[.?…_ -]*|\\[lc]?dots|\[[a-z ]{3,}\]|<[a-z ]+>|.*\banswer\b.*", re.I
 )
 
 
@@ -111,13 +127,12 @@ def could_pass_for(first: str, second: str) -> bool:
         return True
     if all(map(_MEASURE.fullmatch, pair)):
         return True
-    readings = [
-        [re.sub(r"%|\s+cents?$", "/100", text) for text in pair],
-        [text.replace("°", r"\pi/180") for text in pair],
-        [re.sub(r"[%°]|_\d+$|(?<=[\d})])\s+[a-zA-Z][a-zA-Z /]*$", "", text) for text in pair],
-    ]
-    is_rounded = len(one + other) < _LONGEST_FORMULA and same_value(one, other) is False
-    return is_rounded or any(a and b and _same(a, b) for a, b in readings)
+    for pattern, replacement in _READINGS.items():
+        a, b = (re.sub(pattern, replacement, text.strip()) for text in pair)
+        same = _same(a, b) if a and b else False
+        if same or (same is None and len(a + b) < _LONGEST_FORMULA and same_value(a, b) is False):
+            return True  # They are equal, or as close as rounding would leave them.
+    return False
 
 
 def _same(first: str, second: str) -> bool | None:
@@ -134,7 +149,8 @@ def _same(first: str, second: str) -> bool | None:
         return one[1] == other[1]
     if (one := _QUANTITY.fullmatch(first)) and (other := _QUANTITY.fullmatch(second)):
         return _same_quantity(one, other)
-    if max(len(first), len(second)) > _LONGEST_FORMULA:
+    is_date = re.search(r"\b\d+([/-])\d\d\1\d\d", f"{first} {second}")
+    if is_date or max(len(first), len(second)) > _LONGEST_FORMULA:
         return None
     (left, listed), (right, also_listed) = _items(first), _items(second)
     if len(left) > 1 or len(right) > 1:
@@ -153,13 +169,17 @@ def _same_quantity(one: re.Match[str], other: re.Match[str]) -> bool | None:
     # A bare number may be in another unit, if it differs as 50% and 0.5, or km and m, do.
     if len(units) > 1 and a and b:
         ratio = max(abs(a / b), abs(b / a))
-        if "°" in units or ratio in (10, 100, 1000, 10**6, 60, 3600):
+        if "°" in units or ratio in _UNIT_RATIOS:
             return None
     gap = abs(a - b)
     measured = any(unit and not _WORDS.fullmatch(unit) for unit in units) and len(units) == 1
     places = [len(text.partition(".")[2].rstrip("0")) for text in texts]
     rounded = "e" in "".join(texts).lower() or gap < Fraction(1, 10 ** min(places))
-    return None if (measured or rounded) and gap <= max(abs(a), abs(b)) * _ROUNDING else False
+    return (
+        None
+        if (measured or rounded) and gap <= max(abs(a), abs(b)) * Fraction(_ROUNDING)
+        else False
+    )
 
 
 def _items(answer: str) -> tuple[list[str], bool]:
@@ -190,7 +210,7 @@ def _same_list(left: list[str], right: list[str], unordered: bool) -> bool | Non
     if all(any(line) for line in lines):
         return True if unordered else None
     shorter, longer = sorted((left, right), key=len)
-    decimal_comma = len(shorter) == 1 and all(map(str.isdigit, longer))
+    decimal_comma = len(shorter) == 1 and all(re.fullmatch(r"[\d./]+", item) for item in longer)
     # A sentence has commas too, and "2 h and 10 min" is one quantity.
     has_words = any(_WORD.search(item) or _has_unit(item) for item in (*left, *right))
     stray = any(set(line) == {False} for line in lines)

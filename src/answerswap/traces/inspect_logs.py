@@ -15,6 +15,7 @@ from answerswap.errors import InputError, suggest
 from answerswap.hashing import digest
 from answerswap.settings.audit import TraceFile
 from answerswap.tabular.text import check_file, files_under, open_text
+from answerswap.traces.answers import numbers_in
 from answerswap.traces.comparison import is_prose
 from answerswap.traces.own_table import find_answers, judged_by_comparison, steps_of
 from answerswap.traces.trace import UNJUDGED, Intake, Label, LeftOut, Trace
@@ -113,15 +114,16 @@ def _trace(sample: Any) -> Trace:
     if sample.error or sample.invalidation:
         raise LeftOut("the sample " + ("ended in an error" if sample.error else "was invalidated"))
     stops = {choice.stop_reason for choice in sample.output.choices}
-    if sample.limit or stops & {"max_tokens", "model_length"}:
-        raise LeftOut("the sample was cut off by a limit")
+    if sample.limit or stops & {"max_tokens", "model_length", "content_filter"}:
+        raise LeftOut("the sample was cut off by a limit or a filter")
     given = [] if isinstance(sample.input, str) else sample.input
     parts = (part for message in (*given, *sample.messages) for part in message.content_list)
     if any(part.type in _NOT_TEXT for part in parts):
         raise LeftOut("the sample holds an image, or other content that is no text")
 
     # Any turns before the last of the input's user messages are examples.
-    asked = [n for n, m in enumerate(sample.messages) if m.role == "user" and m.source == "input"]
+    users = [n for n, message in enumerate(sample.messages) if message.role == "user"]
+    asked = [n for n in users if sample.messages[n].source == "input"] or users
     turns = sample.messages[max(asked, default=0) :]
     solution = "\n\n".join(filter(str.strip, (part for turn in turns for part in _said(turn))))
     if not solution:
@@ -139,19 +141,31 @@ def _judge(trace: Trace, sample: Any, scores: list[tuple[Any, str]]) -> None:
     """Give a trace its answers and its label."""
     targets = [sample.target] if isinstance(sample.target, str) else sample.target
     trace.reference_answer = " or ".join(targets)
-    if sample.choices and re.fullmatch(r"[A-Z, ]+", "".join(targets)):  # All must be chosen.
-        trace.reference_answer = ", ".join(sorted(re.findall("[A-Z]", "".join(targets))))
+    letters = sorted(re.sub("[, ]", "", "".join(targets)))
+    if letters and set(letters) <= set(ascii_uppercase[: len(sample.choices or ())]):
+        trace.reference_answer = ", ".join(letters)  # All of them must be chosen.
     reply = sample.output.completion.strip() or trace.solution
-    # Some scorers give the whole reply as its answer.
-    scored = {answer for _, answer in scores if answer.strip().casefold() != reply.casefold()}
-    trace.final_answer = min(scored - {""}) if len(scored - {""}) == 1 else ""
     find_answers(trace, reply)
-    if not (trace.final_answer or is_prose(reply) or len(reply) > 100):
-        trace.final_answer = reply
+    if scores and scores[0][0] is False and judged_by_comparison(trace):
+        raise LeftOut("it is scored as wrong, but states the reference as its answer")
+    trace.final_answer = _scored_answer(scores, reply) or trace.final_answer
+    last = reply.rpartition("\n")[2]  # The log says that it was not cut off.
+    if not (trace.final_answer or is_prose(last)) and re.fullmatch(r"\W{0,3}\w.{0,100}", last):
+        trace.final_answer = last
     correct = scores[0][0] if scores else judged_by_comparison(trace)
     if correct is None:
         raise LeftOut(UNJUDGED)
-    trace.label, trace.label_source = Label(correct, None), trace.label_source or "Inspect scorer"
+    trace.label = Label(correct, None)
+    if scores:
+        trace.label_source = "Inspect scorer"
+
+
+def _scored_answer(scores: list[tuple[Any, str]], reply: str) -> str:
+    """Some scorers give the whole reply as its answer, and `match` rounds a number to 5 digits."""
+    answers = {answer for _, answer in scores if answer.strip().casefold() != reply.casefold()}
+    answer = min(answers - {""}) if len(answers - {""}) == 1 else ""
+    written = {f"{value:.5g}": text for value, text in numbers_in(reply).items()}
+    return written[answer].replace(",", "") if answer in written else answer
 
 
 def _said(message: Any) -> Iterator[str]:

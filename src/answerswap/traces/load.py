@@ -6,7 +6,7 @@ from answerswap.tabular.table import Table
 from answerswap.traces.inspect_logs import is_inspect_log, read_inspect_logs
 from answerswap.traces.own_table import join_labels, read_trace_table, traces_in
 from answerswap.traces.public import read_public
-from answerswap.traces.trace import UNJUDGED, Intake, question_order
+from answerswap.traces.trace import NO_ANSWER, UNJUDGED, Intake, question_order
 
 
 def load_traces(
@@ -59,11 +59,10 @@ def _require_some(intake: Intake, source: object) -> None:
     if intake.traces:
         return
     causes = "; ".join(f"{n} left out since {why}" for why, n in intake.left_out.most_common())
-    if UNJUDGED in intake.left_out:
-        causes += (
-            ". No solution states a final answer that can be compared with the reference, so add"
-            " the column final_answer, or answer_correct where the comparison takes judgement"
-        )
+    if NO_ANSWER in intake.left_out:
+        causes += ". Add the column final_answer, or answer_correct"
+    elif UNJUDGED in intake.left_out:
+        causes += ". Add the column answer_correct, since comparing these answers takes judgement"
     raise InputError(source, f"no usable trace: {causes or 'the file holds none'}")
 
 

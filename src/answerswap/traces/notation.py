@@ -72,7 +72,7 @@ def options_in(question: str) -> dict[str, str]:
 
 def as_option(answer: str, options: dict[str, str]) -> str:
     """Return `B: its text`, or nothing if the answer commits to no single option."""
-    answer = plain(re.sub(r"\\text(?:bf)?\{(\(?[A-Z]\)?) ?\}", r"\1", answer))
+    answer = plain(answer)
     named = LETTER.fullmatch(answer.upper() if len(answer) == 1 else answer)
     if named and named[1] in options:
         letters = [named[1]]

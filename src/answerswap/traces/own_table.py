@@ -17,7 +17,15 @@ from answerswap.traces.comparison import is_placeholder, same_answer
 from answerswap.traces.notation import plain
 from answerswap.traces.step_lists import listed_steps
 from answerswap.traces.steps import Unnumbered, paragraphs, split_steps, without_numbers
-from answerswap.traces.trace import MAX_TRACE_CHARS, UNJUDGED, Intake, Label, Trace, id_of_question
+from answerswap.traces.trace import (
+    MAX_TRACE_CHARS,
+    NO_ANSWER,
+    UNJUDGED,
+    Intake,
+    Label,
+    Trace,
+    id_of_question,
+)
 
 LABEL_COLUMNS = ("answer_correct", "first_error_step")
 _TEXT_FIELDS = (
@@ -100,6 +108,7 @@ def traces_in(table: Table, labelled_later: bool = False, with_text: bool = Fals
         first_rows.setdefault(trace_id, row)
     intake.traces = list(traces.values())
     if not labelled_later:
+        intake.keep(lambda t: "" if t.label or t.final_answer else NO_ANSWER)
         intake.keep(lambda t: "" if t.label else UNJUDGED)
     _note_step_labels(intake.traces, table)
     return intake
@@ -110,10 +119,10 @@ def _refuse_disagreement(table: Table, rows: tuple[int, int], traces: tuple[Trac
     first, second = (
         vars(trace) | (trace.label._asdict() if trace.label else {}) for trace in traces
     )
-    for column in (*LABEL_COLUMNS, "final_answer", "reference_answer"):
+    for column in ("final_answer", "reference_answer", *LABEL_COLUMNS):
         if (there := first.get(column)) != (here := second.get(column)):
-            cause = f"the solution of row {rows[0]} again, with {column} {here!r} for {there!r}"
-            advice = "Keep one of them (lm-evaluation-harness writes a row for each filter)"
+            cause = f"it repeats row {rows[0]}, but its {column} is {here!r} and not {there!r}"
+            advice = "Delete one (lm-evaluation-harness writes a row for each filter)"
             raise table.error(rows[1], f"{cause}. {advice}, or leave that column out")
 
 

@@ -16,6 +16,7 @@ MAX_STEPS = 2_000
 MAX_STEP_CHARS = 200_000
 MAX_TRACE_CHARS = 1_000_000
 MAX_ANSWER_CHARS = 20_000
+NO_ANSWER = "it does not state one whole final answer"
 UNJUDGED = "nothing could tell whether its answer is right"
 
 
