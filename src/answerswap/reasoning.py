@@ -27,7 +27,7 @@ def visible(text: str) -> str:
 
 def has_end_marker(text: str) -> bool:
     """Return whether anything in a text looks like the end of a model's reasoning."""
-    return any(marker["end"] for marker in _MARKER.finditer(text))
+    return any(marker["end"] for marker in _markers(text))
 
 
 def outside_reasoning(content: str, may_be_open: bool = True) -> str:
@@ -37,15 +37,20 @@ def outside_reasoning(content: str, may_be_open: bool = True) -> str:
     an end. It is none if it stands after a space, a quote or a star within a line, as mentions do.
     """
     said, start, thinking = "", 0, False
-    for marker in _MARKER.finditer(content):
-        if marker["mention"]:
-            continue
+    for marker in _markers(content):
         if marker["end"] and (thinking or (may_be_open and not _is_mentioned(marker))):
             start, thinking = marker.end(), False
         elif not (marker["end"] or thinking):
             said, thinking = said + content[start : marker.start()], True
         may_be_open = False
     return "" if thinking else visible(said + content[start:])
+
+
+def _markers(text: str) -> list[re.Match[str]]:
+    has_tag = re.search(r"[<\[◁][/|]?[a-zA-Z]", text)  # A far quicker search than the full one.
+    if not (has_tag or "assistantfinal" in text or text.startswith("analysis")):
+        return []
+    return [marker for marker in _MARKER.finditer(text) if not marker["mention"]]
 
 
 def _is_mentioned(marker: re.Match[str]) -> bool:

@@ -15,6 +15,7 @@ _LABEL = re.compile(
     r"|^####(?= \S+\Z| [-$]*\d\S*$)",
     re.M,
 )
+_PART_OF_A_LABEL = re.compile("wer|WER|ption|PTION|hoice|HOICE|####")  # Far quicker to look for.
 _NEXT_QUESTION = re.compile(r"\n(?:Q|Question|Problem):")
 _LABEL_IN_MATHS = re.compile(r"\\text(?:bf)?\{([^{}]*(?i:answer)(?: is|:)[^{}]*)\}")
 _SENTENCE_END = re.compile(
@@ -115,7 +116,9 @@ def _boxed(text: str) -> list[Span]:
 
 def _labelled(text: str) -> Iterator[Span]:
     """The sentence after each label, unless it leads on to a box, a label, a list or working."""
-    for label in _LABEL.finditer(text):
+    first = _PART_OF_A_LABEL.search(text)
+    start = text.rfind("\n", 0, first.start()) + 1 if first else len(text)
+    for label in _LABEL.finditer(text, start):
         line = _LINE.match(text, label.end())
         assert line
         sentence = _SENTENCE_END.split(line[1])[0]
