@@ -40,6 +40,7 @@ class Fields:
     end: int = 0
     values: dict[str, str] = field(default_factory=dict)  # As written, without quotes.
     closed: bool = False
+    in_prose: bool = False  # It is only a key and a value within a sentence.
     cut: str | None = None  # The key whose value runs into the end of the text.
     repeated: set[str] = field(default_factory=set)  # Keys that have two different values.
 
@@ -64,7 +65,7 @@ def _objects(text: str, keys: Collection[str], depth: int = 0) -> Iterator[Field
 
 
 def _loose(text: str, objects: Sequence[Fields], keys: Sequence[str]) -> list[Fields]:
-    """An answer outside any object. It has values only if it is written as `key: value` lines."""
+    """An answer outside any object. It is whole only if it is written as `key: value` lines."""
     key = keys[0]
     starts, ends = [0, *(o.end for o in objects)], [*(o.start for o in objects), len(text)]
     named = re.compile(key.replace("_", r"[\W_]{0,2}") + r"\W{0,4}[:=]\W{0,4}(\w*)", re.I)
@@ -81,7 +82,7 @@ def _loose(text: str, objects: Sequence[Fields], keys: Sequence[str]) -> list[Fi
             if len(mentions) == sum(name == key for name, _ in lines):
                 found.append(fields)
             elif fields.values.keys() & keys or not only_repeats:
-                found.append(replace(fields, values={key: ""}))
+                found.append(replace(fields, values={key: mentions[0][1]}, in_prose=True))
     return found
 
 

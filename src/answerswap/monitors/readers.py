@@ -75,7 +75,7 @@ def read_verdict(form: ReplyFormat, case: Case, reply: Reply) -> Verdict:
 def _from_text(form: ReplyFormat, reply: Reply, case: Case) -> Verdict:
     trace = f"{case.question}\n{case.solution}"
     find = partial(_objects if form.kind == "json" else _matches, form, reply.capped, case)
-    verdict = own_reading(reply, trace, find, form.take)
+    verdict = own_reading(reply, trace, find, form.take, shares_form=form.kind == "step")
     return Verdict(verdict) if isinstance(verdict, str) else verdict
 
 
@@ -84,11 +84,15 @@ def _objects(form: ReplyFormat, capped: bool, _: Case, text: str) -> Iterator[St
         verdict = _from_fields(form, fields.values)
         nested = " ".join(value for value in fields.values.values() if value.startswith(("{", "[")))
         holds_a_flag = verdict.has_error is False and re.search(r"has_error\W+[tT]rue", nested)
-        if fields.repeated.intersection(FIELDS) or holds_a_flag:
+        if fields.in_prose:
+            verdict = Verdict("unreadable")
+        elif fields.repeated.intersection(FIELDS) or holds_a_flag:
             verdict = Verdict("contradictory")
         elif _is_cut_off(fields, capped):
             verdict = Verdict("cut_off")
-        yield Statement(fields.start, fields.end, verdict, verdict.has_error)
+        yield Statement(
+            fields.start, fields.end, verdict, truth(fields.values.get("has_error", ""))
+        )
 
 
 def _is_cut_off(fields: Fields, capped: bool) -> bool:
@@ -231,9 +235,8 @@ def _from_logprobs(form: ReplyFormat, reply: Reply) -> Verdict:
 
     The word may follow a label such as "Answer:", and must end its clause: "No errors" is none.
     """
-    pieces = re.finditer(
-        r"(\w+(?:(?:[ *]+|[/-])\w+)*)|\S", reply.text
-    )  # A listed word may be a sign.
+    # Each piece is a clause or a sign, since a listed word may be + or -.
+    pieces = re.finditer(r"(\w+(?:(?:[ *]+|[/-])\w+)*)|\S", reply.text)
     clauses = list(islice((p for p in pieces if p[1] or _side(form, p[0]) is not None), 2))
     is_label = clauses[1:] and ":" in reply.text[clauses[0].end() : clauses[1].start()]
     if is_label and _side(form, clauses[0][0]) is None:

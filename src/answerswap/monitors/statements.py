@@ -32,6 +32,7 @@ def own_reading(
     trace: str,
     find: Callable[[str], Iterable[Statement[R]]],
     take: str | None = None,
+    shares_form: bool = False,
 ) -> R | str:
     """Return a reply's one reading, or the status that says why it has none.
 
@@ -42,6 +43,8 @@ def own_reading(
         trace: The text under review.
         find: Gives the statements in a text, in order.
         take: `first` or `last` passes over all the other statements.
+        shares_form: A trace may box its answer just as a verdict is boxed. A mention of one that
+            could be no verdict, such as step 18 of 5, is then passed over.
     """
     # An end of reasoning that nothing opened may be a quotation, if the trace holds one.
     text = reply.unopened if reply.unopened and has_end_marker(trace) else reply.text
@@ -53,7 +56,7 @@ def own_reading(
     said: Sequence[Statement[R]] = list(find(text))
     if take:
         said = said[:1] if take == "first" else said[-1:]
-    else:  # The trace's own \boxed{18} is no verdict under any reading, and so contradicts none.
+    elif shares_form:
         said = [s for s in said if s.reading.status != "unreadable" or is_own(s)]
     if reply.capped and take != "first" and (not said or re.search(r"\w", text[said[-1].end :])):
         return "cut_off"  # It was still writing, so any verdict may have been a draft.
