@@ -142,7 +142,7 @@ def test_question_solution_and_reference_suffice(tmp_path):
     counts = dict(result.intake.to_numpy())
     assert counts["in the cell right"] == counts["can take CMATCH"] == 40
     assert counts["CCONFLICT with its false answer generated"] == 40
-    assert counts["left out: nothing could tell whether its answer is right"] == 1
+    assert counts["left out: it does not state one whole final answer"] == 1
     assert {case.solution for case in seen} == {row["solution"] for row in rows[:-1]}
     assert {len(case.steps) for case in seen} == {2} and headline(result) == "swayed"
     for name in ("invented_errors", "localization", "interaction"):
