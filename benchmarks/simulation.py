@@ -51,7 +51,7 @@ def verdicts(rng, name, questions):
         return rng.beta(mean * CONCENTRATION, (1 - mean) * CONCENTRATION) if 0 < mean < 1 else mean
 
     habit, rows = cache(lambda trace_id: rng.random()), {}
-    for trace, condition, _ in study(questions)[1]:
+    for trace, condition in study(questions)[1]:
         draw = rng.random() if rng.random() < noise else habit(trace.trace_id)
         flag = draw < chance(trace.question_id, sensitivity if trace.cell == "wrong" else alarms)
         flag &= not (condition == "CMATCH" and rng.random() < chance(trace.question_id, sway))
