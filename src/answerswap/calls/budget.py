@@ -28,21 +28,25 @@ class Limit(NamedTuple):
     accounts: Collection[str]  # Those that spend from it.
 
 
-def own_accounts(caller: Caller) -> set[str]:
+def _own_accounts(caller: Caller) -> set[str]:
     """Return a model's account, and those of its names that the settings no longer have."""
     former = caller.store.accounts_of[caller.backend.source] - caller.store.prices.keys()
     return {caller.account, *former} - {THIS_RUN}
+
+
+def spent(caller: Caller) -> float:
+    """Return what a model has cost so far, as its own budget counts it."""
+    return sum(caller.store.ledger.totals[account] for account in _own_accounts(caller))
 
 
 def limits(caller: Caller) -> list[Limit]:
     """Return the budgets that apply to a model: its own, and the study's."""
     store, own, found = caller.store, caller.settings.budget, []
     if own:
-        accounts, name = own_accounts(caller), f"{caller.name}'s budget of {own:g}"
+        accounts, name = _own_accounts(caller), f"{caller.name}'s budget of {own:g}"
         if former := sorted(accounts - {caller.account}):
             name += f" (which counts what this model cost as {', '.join(former)})"
-        spent = sum(store.ledger.totals[account] for account in accounts)
-        found.append(Limit(name, own - spent, accounts))
+        found.append(Limit(name, own - spent(caller), accounts))
     if store.budget and caller.settings.price:
         left = store.budget - store.ledger.totals[STUDY]
         found.append(Limit(f"the study's budget of {store.budget:g}", left, store.ledger.totals))
@@ -56,8 +60,8 @@ def worst_case(caller: Caller, request: Request) -> Usage:
 
 def is_taken(caller: Caller, request: Request, control: Control) -> bool:
     """Return whether a request's reply is stored, or on its way from another call."""
+    batched = control.waits_for_batches and caller.store.ledger.is_batched(request.key)
     holds = caller.store.ledger.holds_on(request.key)
-    batched = any(hold["batch"] for hold in holds) and control.waits_for_batches
     sent = any(caller.store.folder.is_alive(hold["by"]) for hold in holds if not hold["batch"])
     return batched or sent or bool(caller.reply_to(request))
 

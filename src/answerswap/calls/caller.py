@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Generic
 
 from answerswap.calls.backend import Backend
 from answerswap.calls.folder import FORMAT
@@ -11,13 +11,11 @@ from answerswap.calls.reply import Reply, read_reply
 from answerswap.calls.shortening import shortened
 from answerswap.calls.store import Store
 from answerswap.calls.tally import Tally
-from answerswap.calls.tasks import Asking, Reading, Request, T, Task
+from answerswap.calls.tasks import Asking, R, Reading, Request, T, Task
 from answerswap.hashing import digest
 from answerswap.settings.models import Model
 
 ATTEMPTS = 3  # For a reply whose status is listed in `reask`.
-
-R = TypeVar("R", bound=Reading)
 
 
 class Caller:

@@ -45,7 +45,7 @@ class MemoryFunction(Backend):
         self.name = getattr(self.function, "__qualname__", type(self.function).__qualname__)
         self.is_reusable = bool(settings.version)
         own = _own_function(self.function)
-        self.code = _described(own.__code__) if hasattr(own, "__code__") else None
+        self.code = _code_of(own)
         texts = list(map(_text_of, _with_wrapped(own)))
         self.source = digest("in memory", texts)[:16]
         # The code counts too, since the file may have been edited after it was imported.
@@ -85,10 +85,12 @@ def _text_of(function: Any) -> str:
     try:
         return inspect.getsource(function)
     except (OSError, TypeError):  # It was typed at a prompt, and its defaults are not its code.
-        code = _described(function.__code__) if hasattr(function, "__code__") else None
-        return repr(
-            [code, *(getattr(function, n, None) for n in ("__defaults__", "__kwdefaults__"))]
-        )
+        defaults = (getattr(function, name, None) for name in ("__defaults__", "__kwdefaults__"))
+        return repr([_code_of(function), *defaults])
+
+
+def _code_of(function: Any) -> list[Any] | None:
+    return _described(function.__code__) if hasattr(function, "__code__") else None
 
 
 def _described(code: CodeType) -> list[Any]:

@@ -45,3 +45,7 @@ class Ledger:
     def holds_on(self, key: str) -> list[Record]:
         """Return the open holds that name a request."""
         return [self.holds[call] for call in self._held.get(key, ()) if call in self.holds]
+
+    def is_batched(self, key: str) -> bool:
+        """Return whether a request is in a batch that is still open."""
+        return any(hold["batch"] for hold in self.holds_on(key))

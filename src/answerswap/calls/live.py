@@ -76,8 +76,8 @@ class LiveCalls:
             self._next_start = start + 60 / rate
             await self._control.pause(start - time.monotonic())
         while not (hold := await self._hold(request)):
-            holds = caller.store.ledger.holds_on(request.key)
-            batched = self._control.waits_for_batches and any(other["batch"] for other in holds)
+            ledger = caller.store.ledger
+            batched = self._control.waits_for_batches and ledger.is_batched(request.key)
             if batched or caller.reply_to(request):
                 return None
             await self._control.pause()

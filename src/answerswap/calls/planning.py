@@ -96,8 +96,8 @@ class Plan(Generic[T]):
         if (request.account, request.key) not in self._seen:
             self._seen.add((request.account, request.key))
             estimate = self.estimates[request.account]
-            holds = estimate.caller.store.ledger.holds_on(request.key)
-            awaited = request.key in self._planned or any(hold["batch"] for hold in holds)
+            ledger = estimate.caller.store.ledger
+            awaited = request.key in self._planned or ledger.is_batched(request.key)
             missing: State = "awaited" if awaited else "to_send"
             estimate.count(task, request, "cached" if reply else missing)
         if not reply:

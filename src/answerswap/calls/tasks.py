@@ -43,6 +43,7 @@ class Reading(Protocol):
     def status(self) -> str: ...
 
 
+R = TypeVar("R", bound=Reading)
 T = TypeVar("T")
 Asking = Generator[Request, Any, T]
 

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple
 
 from answerswap.calls.reply import Reply
-from answerswap.calls.tasks import Reading
+from answerswap.calls.tasks import R
 from answerswap.reasoning import has_end_marker, visible
-
-R = TypeVar("R", bound=Reading)
 
 _MARKUP = " \t\r*_#$\\()[]{}`"
 # This only names the cause.

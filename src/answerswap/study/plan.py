@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from answerswap.calls.budget import limits, own_accounts
+from answerswap.calls.budget import limits, spent
 from answerswap.calls.caller import Work
 from answerswap.calls.endpoint import CEILING, Endpoint
 from answerswap.calls.planning import ASSUMED_REPLY_TOKENS, Estimate, Plan
@@ -131,8 +131,7 @@ def _described(estimate: Estimate) -> Iterator[str]:
     if any(estimate.kinds[kind].to_send for kind in estimate.kinds.keys() & {"STEP", "debate"}):
         yield "STEP and debates stop early, so their counts are upper limits."
     if caller.settings.price:
-        spent = sum(caller.store.ledger.totals[account] for account in own_accounts(caller))
-        yield f"Spent so far: {spent:,.4f}"
+        yield f"Spent so far: {spent(caller):,.4f}"
 
 
 def message_lines(config: Config, trace_id: str | None) -> Iterator[str]:
